@@ -1,0 +1,111 @@
+"""The one interface that every algebra has."""
+
+import cmath
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamhd.errors import InputError, require_count
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale along the last axis to length 1. A zero vector stays zero."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors).real)[..., None]
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+class Algebra(ABC):
+    """Hypervectors of `dim` elements along the last axis. Leading axes broadcast.
+
+    The seed fixes the permutation and the sequence of vectors that `random` gives.
+    """
+
+    #: The NumPy kinds of element that are accepted, and their name in an error.
+    kinds: ClassVar[str] = "f"
+    elements: ClassVar[str] = "floats"
+
+    def __init__(self, dim: int = 1024, *, seed: int = 0) -> None:
+        self.dim = require_count("dim", dim)
+        self.seed = seed
+        self._rng = np.random.default_rng([seed, 0])
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.dim})"
+
+    @abstractmethod
+    def random(self, *shape: int) -> np.ndarray:
+        """New vectors, nearly unlike all others: `random()` is one, `random(5)` is (5, dim)."""
+
+    def bind(self, key: ArrayLike, value: ArrayLike) -> np.ndarray:
+        """A vector that stands for the pair and resembles neither."""
+        return self._bind(*self.checked(key, value))
+
+    def unbind(self, bound: ArrayLike, key: ArrayLike) -> np.ndarray:
+        """What `key` was bound to: `unbind(bind(key, value), key)` resembles `value`."""
+        return self._unbind(*self.checked(bound, key))
+
+    def bundle(self, vectors: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
+        """A vector that resembles each of a list of vectors, or of an array's first axis."""
+        if isinstance(vectors, np.ndarray):
+            (stack,) = self.checked(vectors)
+        else:
+            stack = np.array(np.broadcast_arrays(*self.checked(*vectors)))
+        if stack.ndim < 2 or not len(stack):
+            raise InputError(f"bundle needs a list of vectors, not the shape {stack.shape}")
+        return self._bundle(stack)
+
+    def permute(self, vectors: ArrayLike, times: int = 1) -> np.ndarray:
+        """Shuffle the elements in one fixed way. A negative `times` undoes it."""
+        (shuffled,) = self.checked(vectors)
+        order = self._order if times > 0 else np.argsort(self._order)
+        for _ in range(abs(times)):
+            shuffled = shuffled.take(order, axis=-1)
+        return shuffled
+
+    def similarity(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
+        """1 for equal vectors, and about 0 for unrelated ones."""
+        a, b = self.checked(a, b)
+        return np.vecdot(self.embed(a), self.embed(b))
+
+    def embed(self, vectors: np.ndarray) -> np.ndarray:
+        """Real unit vectors whose inner product is the similarity."""
+        return unit(vectors)
+
+    def checked(self, *operands: ArrayLike) -> list[np.ndarray]:
+        """The operands as arrays, or an error that names them all if one does not belong here."""
+        arrays = [np.asarray(operand) for operand in operands]
+        for array in arrays:
+            if array.shape[-1:] != (self.dim,) or array.dtype.kind not in self.kinds:
+                raise self._refusal(f"needs vectors of {self.dim} {self.elements}", arrays)
+            if array.dtype.kind in "fc" and not cmath.isfinite(np.vdot(array, array)):
+                raise self._refusal("got NaN or overflow", arrays)
+        if len(shapes := {array.shape for array in arrays}) > 1:
+            try:
+                np.broadcast_shapes(*shapes)
+            except ValueError:
+                raise self._refusal("cannot broadcast the leading axes", arrays) from None
+        return arrays
+
+    def _refusal(self, cause: str, arrays: list[np.ndarray]) -> InputError:
+        kinds = [f"{array.dtype} of shape {array.shape}" for array in arrays]
+        named = kinds if len(kinds) <= 2 else dict.fromkeys(kinds)
+        return InputError(f"{self!r} {cause}: it was given {' and '.join(named)}")
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        # A rotation would not do: circular convolution commutes with it, and order would be lost.
+        # Raw bits are the same in every NumPy release, as stored models need.
+        return np.argsort(np.random.PCG64([self.seed, 1]).random_raw(self.dim))
+
+    def _bundle(self, stack: np.ndarray) -> np.ndarray:
+        return stack.sum(axis=0)
+
+    @abstractmethod
+    def _bind(self, key: np.ndarray, value: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _unbind(self, bound: np.ndarray, key: np.ndarray) -> np.ndarray: ...

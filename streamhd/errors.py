@@ -1,0 +1,21 @@
+"""What streamhd raises. Each message is one line that names the cause and the way out."""
+
+from numbers import Integral
+
+
+class StreamHDError(Exception):
+    """The base of every error that streamhd raises on purpose."""
+
+
+class InputError(StreamHDError, ValueError):
+    """A file, an array or an argument cannot be used."""
+
+
+class DeviceError(StreamHDError):
+    """A microphone is missing, busy or gone."""
+
+
+def require_count(name: str, value: int, least: int = 1) -> int:
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return value

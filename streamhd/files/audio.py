@@ -1,0 +1,69 @@
+"""Audio files and pipes to sound, decoded by PyAV."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from io import RawIOBase
+from os import PathLike
+from typing import IO
+
+import av
+import numpy as np
+
+from streamhd.errors import InputError
+from streamhd.sound import RATE, Resampler, to_mono
+
+Pathish = str | PathLike[str]
+
+
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    """Turn what goes wrong with a file's content into an error that begins with its name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except av.FFmpegError as error:
+        raise InputError(
+            f"{name}: not readable as audio ({error.strerror}); export it as WAV or FLAC"
+        ) from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}; check the path") from None
+
+
+def decode(
+    file: IO[bytes] | RawIOBase,
+    *,
+    format: str | None = None,
+    options: Mapping[str, str] | None = None,
+) -> Iterator[np.ndarray]:
+    """Yield the sound of an open file in blocks. `format` and `options` are FFmpeg's."""
+    # A playlist names other files and addresses, and none of them may be opened.
+    options = {"protocol_whitelist": "none", **(options or {})}
+    with av.open(file, "r", format, container_options=options, metadata_errors="ignore") as source:
+        if not source.streams.audio:
+            raise InputError("it holds no sound; choose an audio file")
+        to_float = av.AudioResampler("flt")
+        resample = None
+        for packed in source.decode(audio=0):
+            resample = resample or Resampler(packed.sample_rate)
+            for frame in to_float.resample(packed):
+                yield resample(to_mono(frame.to_ndarray().reshape(frame.samples, -1)))
+        if resample:
+            yield resample.flush()
+
+
+def audio_blocks(path: Pathish) -> Iterator[np.ndarray]:
+    """Yield the sound of a file in blocks, so that its length does not matter."""
+    with blaming(path), open(path, "rb") as file:
+        yield from decode(file)
+
+
+def read_audio(path: Pathish, *, longest: float = np.inf) -> np.ndarray:
+    """Read a whole file as sound. Reading stops with an error after `longest` seconds."""
+    blocks, length = [np.empty(0, np.float32)], 0
+    for block in audio_blocks(path):
+        blocks.append(block)
+        length += len(block)
+        if length > longest * RATE:
+            raise InputError(f"{path}: longer than {longest:g} s; cut it down to one word")
+    return np.concatenate(blocks)

@@ -1,0 +1,59 @@
+"""Sound as every stage takes it: one channel of float32 at 16 kHz, with full scale at 1."""
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from streamhd.errors import InputError
+
+RATE = 16_000
+LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
+MOST_CHANNELS = 64
+# Far above floats that kept the scale of 32-bit integers, and low enough to square in float32.
+LOUDEST_SAMPLE = 1e12
+
+
+def to_mono(samples: ArrayLike) -> np.ndarray:
+    """Mix integers or floats, (samples,) or (samples, channels), down to one float32 channel."""
+    block = np.asarray(samples)
+    if block.dtype.kind not in "iuf" or block.ndim not in (1, 2):
+        raise InputError(
+            "sound must be numbers of shape (samples,) or (samples, channels), "
+            f"not {block.dtype} of shape {block.shape}"
+        )
+    if block.ndim == 2 and not 1 <= block.shape[1] <= MOST_CHANNELS:
+        raise InputError(
+            f"sound of shape {block.shape} has {block.shape[1]} channels, and 1 to "
+            f"{MOST_CHANNELS} are allowed; put time on the first axis"
+        )
+    if block.dtype.kind != "f":
+        full_scale = 2.0 ** (8 * block.itemsize - 1)
+        block = block / full_scale - (block.dtype.kind == "u")
+    elif not float(np.abs(block).max(initial=0)) < LOUDEST_SAMPLE:
+        raise InputError("the samples hold NaN or overflow; record or export the sound again")
+    return (block.mean(axis=1) if block.ndim == 2 else block).astype(np.float32)
+
+
+class Resampler:
+    """Brings a stream of mono blocks from `rate` to 16 kHz."""
+
+    def __init__(self, rate: float) -> None:
+        if not LOWEST_RATE <= rate <= HIGHEST_RATE:
+            raise InputError(
+                f"the sample rate must be {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate}"
+            )
+        self._stream = None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
+
+    def __call__(self, block: np.ndarray) -> np.ndarray:
+        return self._stream.resample_chunk(block) if self._stream else block
+
+    def flush(self) -> np.ndarray:
+        """Give what the filter holds back, at the end of the stream."""
+        nothing = np.empty(0, np.float32)
+        return self._stream.resample_chunk(nothing, last=True) if self._stream else nothing
+
+
+def to_sound(samples: ArrayLike, rate: float) -> np.ndarray:
+    """Convert a whole recording to mono at 16 kHz."""
+    resample = Resampler(rate)
+    return np.concatenate([resample(to_mono(samples)), resample.flush()])
