@@ -1,0 +1,5 @@
+"""Where progress is shown."""
+
+from rich.console import Console
+
+CONSOLE = Console(stderr=True)

@@ -1,0 +1,40 @@
+"""Running levels, which make the front ends deaf to how loud a recording is."""
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+
+from streamhd.features.windows import Windows
+
+
+class RunningPeak:
+    """The greatest power so far, forgotten at 25 dB a second."""
+
+    FALL = 0.025 * np.log(10)  # of the logarithm, in a frame of 10 ms
+
+    def __init__(self) -> None:
+        self._peak = np.array(-np.inf)
+
+    def __call__(self, power: np.ndarray) -> np.ndarray:
+        if not len(power):
+            return power
+        fallen = self.FALL * np.arange(1, len(power) + 1).reshape(-1, *[1] * (power.ndim - 1))
+        peaks = np.maximum(np.maximum.accumulate(np.log(power) + fallen), self._peak) - fallen
+        self._peak = peaks[-1]
+        return np.exp(peaks).astype(np.float32)
+
+
+class NoiseFloor:
+    """Each band's least power in the last 1.5 s, after smoothing over 80 ms."""
+
+    SMOOTHING, MEMORY = 8, 151
+
+    def __init__(self) -> None:
+        self._recent = Windows(self.SMOOTHING, lead=self.SMOOTHING - 1)
+        self._past: np.ndarray | None = None
+
+    def __call__(self, powers: np.ndarray) -> np.ndarray:
+        smooth = self._recent(powers).mean(axis=1)
+        known = smooth if self._past is None else np.concatenate([self._past, smooth])
+        self._past = known[1 - self.MEMORY :]
+        least = minimum_filter1d(known, self.MEMORY, 0, mode="nearest", origin=self.MEMORY // 2)
+        return least[len(known) - len(smooth) :]

@@ -1,0 +1,49 @@
+"""Where the voice lies in a take, among clicks, breaths and room noise."""
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from streamhd.features.denoised import HUM_BANDS
+from streamhd.features.mel import BINS_IN_BAND, HOP, SILENCE, WINDOW, BandPowers
+from streamhd.features.windows import Windows
+
+# In frames of 10 ms.
+CLICK, CLOSURE, PAUSE, MARGIN = 7, 6, 45, 1
+STEADY = 60  # a shorter take may be all voice, with no quiet moment to rise above
+LEAST_CONTRAST = 10**0.8
+# Shares of the greatest loudness: a syllable reaches the first, and lasts while above the second.
+SYLLABLE, AUDIBLE = 0.17, 0.09
+
+
+def find_voice(sound: np.ndarray) -> slice | None:
+    """The samples that hold a take's word or phrase, or None if it is silence or steady noise."""
+    powers = (BandPowers()(sound) * BINS_IN_BAND)[:, HUM_BANDS:]
+    # Digital silence says nothing about the room.
+    live = powers.max(axis=1) > max(1e4 * SILENCE, powers.max(initial=0) / 1e12)
+    smooth = Windows(CLICK)(powers[live]).mean(axis=1)
+    if not len(smooth):
+        return None
+    floor = np.percentile(smooth, 10, axis=0)
+    if len(smooth) < STEADY:
+        floor = powers[live].min(axis=0)
+    elif np.percentile(smooth.max(axis=0) / floor, 85) < LEAST_CONTRAST:
+        return None
+    # The ear's cube root gives a wide, weak fricative its due beside a vowel.
+    loudness = np.maximum(np.cbrt(powers) - np.cbrt(2 * floor), 0).sum(axis=1)
+    steady = median_filter(loudness, CLICK)
+    if not (peak := steady.max()):
+        return None
+
+    bursts = _split(np.flatnonzero(loudness >= AUDIBLE * peak), CLOSURE)
+    syllables = np.concatenate(
+        [burst for burst in bursts if steady[burst].max() >= SYLLABLE * peak]
+    )
+    phrase = max(
+        _split(syllables, PAUSE), key=lambda frames: np.square(steady[frames] / peak).sum()
+    )
+    first, last = max(0, phrase[0] - MARGIN), min(len(powers) - 1, phrase[-1] + MARGIN)
+    return slice(int(first) * HOP, int(last) * HOP + WINDOW)
+
+
+def _split(frames: np.ndarray, gap: int) -> list[np.ndarray]:
+    return np.split(frames, np.flatnonzero(np.diff(frames) > gap) + 1)
