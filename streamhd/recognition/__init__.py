@@ -1,0 +1,1 @@
+"""From examples to a model, and from a stream to events."""

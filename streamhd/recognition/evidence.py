@@ -1,0 +1,44 @@
+"""What the recent frames say for each state, and for all rivals together."""
+
+from collections import deque
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from streamhd.recognition.chains import Chains
+
+#: The background path earns this on each frame, or the similarity to silence if that is more.
+BACKGROUND = 0.1
+
+
+class Frame(NamedTuple):
+    similarities: np.ndarray
+    #: A soft maximum over all states and fillers. It falls in noise as a word's own score does.
+    cohort: float
+    energy: float
+
+
+class Evidence:
+    """Scores frame vectors against the chains, and keeps the last `memory` frames."""
+
+    def __init__(self, chains: Chains, memory: int | None) -> None:
+        self.chains = chains
+        self.frames = 0
+        self._recent: deque[Frame] = deque(maxlen=memory)
+
+    def add(self, vectors: np.ndarray, energy: np.ndarray) -> np.ndarray:
+        """Take a block, and return each state's gain over the background: (frames, states)."""
+        similarities = vectors @ self.chains.weights + self.chains.bias
+        cubes = np.maximum(similarities, 1e-3)
+        cubes *= cubes * cubes
+        cohorts = np.vecdot(cubes, cubes) ** (1 / 6)
+        self._recent.extend(map(Frame, similarities, cohorts.tolist(), energy.tolist()))
+        self.frames += len(vectors)
+        states = similarities[:, : self.chains.states[-1].stop]
+        return states - np.maximum(similarities[:, -1:], BACKGROUND)
+
+    def between(self, start: int, end: int) -> list[Frame]:
+        """Those of the frames `start` to `end` that are still kept."""
+        oldest = self.frames - len(self._recent)
+        return list(islice(self._recent, max(0, start - oldest), max(0, end - oldest)))

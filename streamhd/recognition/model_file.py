@@ -1,0 +1,149 @@
+"""The model file: one ZIP archive of JSON and `.npy` arrays. docs/model-file.md has the format."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from streamhd.errors import InputError
+from streamhd.files.audio import Pathish
+from streamhd.recognition.examples import Example, clean_label
+
+FORMAT, VERSION = "streamhd model", 1
+MANIFEST = "model.json"
+MOST_BYTES, MOST_MANIFEST_BYTES = 2 * 2**30, 16 * 2**20
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    MemoryError,
+    RuntimeError,
+)
+
+
+@dataclass
+class Stored:
+    """What a model file holds. The `cache` is worth something only to the `recipe` that made it."""
+
+    examples: list[Example]
+    settings: dict[str, Any]
+    recipe: str | None = None
+    cache: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+def read(path: Pathish) -> Stored:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _unpack(archive)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such model; make one with `teach` or `train`") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+    except _DAMAGE:
+        raise InputError(
+            f"{path}: not a streamhd model, or a damaged one; check the path, or restore a copy"
+        ) from None
+
+
+def _unpack(archive: zipfile.ZipFile) -> Stored:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > MOST_BYTES or archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
+        raise InputError(f"unpacks to more than a model may hold ({MOST_BYTES >> 30} GB)")
+    manifest = json.loads(archive.read(MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise ValueError
+    if manifest["version"] > VERSION:
+        raise InputError(f"has the newer format {manifest['version']}; upgrade streamhd to open it")
+
+    def array(name: str) -> np.ndarray:
+        with archive.open(name) as member:
+            values = np.lib.format.read_array(member, allow_pickle=False)
+        if not np.isfinite(values).all():
+            raise ValueError
+        return values
+
+    examples = [Example(clean_label(e["label"]), array(e["file"])) for e in manifest["examples"]]
+    if any(e.sound.ndim != 1 or e.sound.dtype != np.float32 for e in examples):
+        raise ValueError
+    stored = Stored(examples, dict(manifest["settings"]))
+    try:
+        stored.cache = {name: array(f"cache/{name}.npy") for name in manifest["cache"]["arrays"]}
+        stored.recipe = manifest["cache"]["recipe"]
+    except _DAMAGE:
+        stored.cache = {}  # it is fitted again from the examples
+    return stored
+
+
+@contextmanager
+def locked(path: Pathish) -> Iterator[Path]:
+    """Keep other writers off the model, and give the file behind any links. It may be nested."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: its folder does not exist; create it first")
+    lock = FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    try:
+        yield target
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # those who wait on a removed lock file make a new one
+                os.unlink(lock.lock_file)
+        lock.release()
+
+
+def write(path: Pathish, stored: Stored) -> None:
+    """Replace the file in one step, with one that only its owner can read."""
+    with locked(path) as target:
+        # One fixed name, so that a draft left by a crash does not keep a forgotten voice for good.
+        draft = target.with_name(f".{target.name}.draft")
+        try:
+            draft.unlink(missing_ok=True)
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                    _pack(archive, stored)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except OSError as error:
+            raise _unwritable(path, error) from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _pack(archive: zipfile.ZipFile, stored: Stored) -> None:
+    examples = {f"examples/{number}.npy": e for number, e in enumerate(stored.examples)}
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": stored.settings,
+        "examples": [{"label": e.label, "file": name} for name, e in examples.items()],
+        "cache": {"recipe": stored.recipe, "arrays": list(stored.cache)},
+    }
+    arrays = {name: example.sound for name, example in examples.items()}
+    arrays |= {f"cache/{name}.npy": values for name, values in stored.cache.items()}
+    if sum(values.nbytes for values in arrays.values()) > MOST_BYTES - 2 * MOST_MANIFEST_BYTES:
+        raise InputError(f"a model holds at most {MOST_BYTES >> 30} GB; teach fewer examples")
+    archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+    for name, values in arrays.items():
+        with archive.open(name, "w") as member:
+            np.lib.format.write_array(member, values, allow_pickle=False)
+
+
+def _unwritable(path: Pathish, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be written ({error.strerror}); choose another place")

@@ -1,0 +1,60 @@
+"""Finds chains among frame vectors. Time is counted in frames here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamhd.recognition.acceptance import TALK_FRAMES, Judge, margin
+from streamhd.recognition.chains import Chains
+from streamhd.recognition.evidence import Evidence
+from streamhd.recognition.word_loop import SLOWEST, SWEEP, Stretch, Trellis, WordLoop
+
+LONGEST_BLOCK = 128  # frames
+GUESS_EVERY, SHORTEST_GUESS = 5, 6  # frames
+
+
+class Finding(NamedTuple):
+    """A stretch that scored above 0 once `at` frames had been heard. If not `final`, a guess."""
+
+    word: Stretch
+    at: int
+    score: float
+    final: bool
+
+
+class Spotter:
+    """Takes the frame vectors of a stream, with their energy, and returns what is found."""
+
+    def __init__(self, chains: Chains) -> None:
+        # A word may wait for a rival as slow as itself before it is committed.
+        self._reach = 2 * (SLOWEST * int(chains.lengths.max()) + SWEEP)
+        self._evidence = Evidence(chains, self._reach + TALK_FRAMES + LONGEST_BLOCK)
+        self._loop, self._judge = WordLoop(chains.lengths), Judge(self._evidence)
+
+    def __call__(self, vectors: np.ndarray, energy: np.ndarray) -> list[Finding]:
+        findings = []
+        for first in range(0, len(vectors), LONGEST_BLOCK):
+            block = slice(first, first + LONGEST_BLOCK)
+            for row in self._loop.trellis.spread(self._evidence.add(vectors[block], energy[block])):
+                findings += self._step(row)
+        return [finding for finding in findings if finding.score > 0]
+
+    def _step(self, row: np.ndarray) -> list[Finding]:
+        word, leading, now = self._loop.step(row), self._loop.leading, self._loop.trellis.frames
+        if word and now - word.start <= self._reach:
+            return [Finding(word, now, self._judge.verdict(word), final=True)]
+        if leading and now % GUESS_EVERY == 0 and now - leading.start >= SHORTEST_GUESS:
+            return [Finding(leading, now, self._judge.guess(leading), final=False)]
+        return []
+
+
+def closest(chains: Chains, vectors: np.ndarray, energy: np.ndarray) -> Finding | None:
+    """The stretch of a clip that gains most over the background, whatever its score."""
+    evidence, trellis = Evidence(chains, None), Trellis(chains.lengths)
+    best, most = None, -np.inf
+    for row in trellis.spread(evidence.add(vectors, energy)):
+        trellis.step(0, row)
+        cell = trellis.best_ending()
+        if trellis.tokens[cell].real > most:
+            best, most = trellis.stretch(cell), trellis.tokens[cell].real
+    return best and Finding(best, len(vectors), margin(evidence, best), final=True)
