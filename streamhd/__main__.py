@@ -1,0 +1,3 @@
+from streamhd.cli.app import main
+
+main()

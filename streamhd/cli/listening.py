@@ -1,0 +1,91 @@
+"""Commands that use a model: classify, listen, and the list of devices."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import streamhd
+from streamhd.cli import options
+from streamhd.cli.following import follow, on_first
+from streamhd.cli.text import counted, json_result, note, result
+from streamhd.errors import InputError
+
+
+def classify(
+    model: options.Model,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Clips of one word each.")],
+    as_json: options.Json = False,
+    method: options.Method = None,
+) -> None:
+    """Name the word in each clip, or say that it is none of them."""
+    words, failed = _with_words(model, method), False
+    for file in files:
+        try:
+            answer = words.classify(file)
+        except InputError as error:
+            note(f"error: {error}")
+            failed = True
+            continue
+        if as_json:
+            json_result({"file": file, **asdict(answer)})
+        else:
+            result(file, answer.label or f"(none; closest: {answer.best})", f"{answer.score:.3f}")
+    raise typer.Exit(int(failed))
+
+
+def listen(
+    model: options.Model,
+    device: options.Device = None,
+    source: Annotated[
+        str | None, typer.Option("--input", metavar="FILE", help="An audio file, or - for a pipe.")
+    ] = None,
+    rate: Annotated[
+        int | None, typer.Option(help="The pipe holds raw samples at this rate, not WAV.")
+    ] = None,
+    channels: Annotated[int, typer.Option(help="The channels of raw samples.")] = 1,
+    encoding: Annotated[str, typer.Option(help="The encoding of raw samples.")] = "s16le",
+    as_json: options.Json = False,
+    partial: Annotated[bool, typer.Option("--partial", help="Print hypotheses too.")] = False,
+    method: options.Method = None,
+) -> None:
+    """Find the model's words in the microphone's sound, a file or a pipe."""
+    from streamhd.cli.views import view
+
+    if source is not None and device is not None:
+        raise InputError("--input and --device both name a source; give one of them")
+    if (rate is not None and source != "-") or (not rate and (channels, encoding) != (1, "s16le")):
+        raise InputError(
+            "--rate, --channels and --encoding describe raw samples: --input - --rate N"
+        )
+    words = _with_words(model, method)
+    if source is None:
+        ready = f"Listening for {counted(len(words.words), 'word')}. Ctrl-C ends it."
+        sound = streamhd.microphone(device).pipe(on_first(lambda: note(ready)))
+    elif source == "-":
+        sound = streamhd.audio_pipe(rate=rate, channels=channels, encoding=encoding)
+    else:
+        sound = streamhd.audio_file(source)
+    with view(as_json=as_json, partial=partial) as show:
+        follow(sound.pipe(streamhd.recognize(words)), show)
+
+
+def devices(as_json: options.Json = False) -> None:
+    """List the microphones."""
+    found = streamhd.devices()
+    if not found:
+        note("No microphone was found.")
+    for device in found:
+        if as_json:
+            json_result(asdict(device))
+        else:
+            form = f"{device.rate} Hz, {counted(device.channels, 'channel')}"
+            result(device.index, device.name, form + ", default" * device.default)
+
+
+def _with_words(model: Path, method: str | None) -> "streamhd.Recognizer":
+    words = streamhd.Recognizer.load(model, method=method)
+    if not words.words:
+        raise InputError(f"{model}: has no words; add one with `streamhd teach`")
+    return words

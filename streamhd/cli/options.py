@@ -1,0 +1,17 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="The model file, such as home.shd.")]
+Label = Annotated[str, typer.Argument(metavar="LABEL", help="The word's name, in any script.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on each line.")]
+Device = Annotated[
+    str | None, typer.Option(help="A microphone's number or a part of its name; see `devices`.")
+]
+Method = Annotated[
+    Literal["chains", "paper"] | None,
+    typer.Option(help="The recogniser: chains, unless the model was trained with another."),
+]

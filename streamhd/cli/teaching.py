@@ -1,0 +1,106 @@
+"""Commands that make and change a model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import streamhd
+from streamhd.cli import options
+from streamhd.cli.following import follow, on_first
+from streamhd.cli.text import counted, json_result, note, result
+from streamhd.errors import InputError
+
+
+def teach(
+    model: options.Model,
+    label: options.Label,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="Recorded takes, in place of the microphone."),
+    ] = None,
+    takes: Annotated[int, typer.Option(min=1, help="How many times you will say it.")] = 3,
+    device: options.Device = None,
+) -> None:
+    """Say a word three times to add it to a model, which is made if it does not exist."""
+    from streamhd.recognition import examples, model_file
+    from streamhd.sound import RATE
+
+    label = examples.clean_label(label)
+    with model_file.locked(model) as target:  # fail now, not after the user has spoken
+        if target.exists():
+            streamhd.Recognizer.load(model)
+    heard = files or _record(label, takes, device)
+    with streamhd.Recognizer.edit(model) as recognizer:
+        for take in heard:
+            recognizer.learn(label, take, rate=RATE)
+    note(f"Saved {model}: “{label}” has {counted(recognizer.words[label], 'example')}.")
+
+
+def _record(label: str, wanted: int, device: str | None) -> list[Any]:
+    from reactivex import operators as ops
+
+    from streamhd.recognition.examples import check_take
+
+    takes: list[Any] = []
+
+    def usable(take: Any) -> bool:
+        if isinstance(take, streamhd.Gap):
+            return False
+        try:
+            check_take(take)
+        except InputError as error:
+            note(f"  not taken: {error}")
+            return False
+        return True
+
+    def keep(take: Any) -> None:
+        takes.append(take)
+        note(f"  take {len(takes)} of {wanted}")
+
+    prompt = f"Say “{label}” {counted(wanted, 'time')}, with a pause after each."
+    sound = streamhd.microphone(device).pipe(on_first(lambda: note(prompt)))
+    follow(sound.pipe(streamhd.utterances(), ops.filter(usable), ops.take(wanted)), keep)
+    return takes
+
+
+def train(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Takes, as DIR/<label>/take.wav.")],
+    model: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The new model.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
+    method: options.Method = None,
+) -> None:
+    """Make a model from folders of recordings, one folder for each word."""
+    from streamhd.recognition import examples, model_file
+
+    with model_file.locked(model) as target:
+        if target.exists() and not force:
+            raise InputError(f"{model}: exists, and may hold the only copy of its examples; "
+                             "choose another name, or replace it with --force")  # fmt: skip
+        recognizer, takes = (
+            streamhd.Recognizer(method=method or "chains"),
+            examples.takes_in(folder),
+        )
+        for label, path in takes:
+            recognizer.learn(label, path)
+        note(
+            f"Learning {counted(len(recognizer.words), 'word')} from {counted(len(takes), 'take')}."
+        )
+        recognizer.save(model)
+    note(f"Saved {model}.")
+
+
+def words(model: options.Model, as_json: options.Json = False) -> None:
+    """List a model's words, and how many examples each has."""
+    for label, count in streamhd.Recognizer.load(model).words.items():
+        if as_json:
+            json_result({"label": label, "examples": count})
+        else:
+            result(label, counted(count, "example"))
+
+
+def forget(model: options.Model, label: options.Label) -> None:
+    """Remove a word, and its recorded sound, from a model."""
+    with streamhd.Recognizer.edit(model, create=False) as recognizer:
+        recognizer.forget(label)
+    note(f"Forgot “{label}”; {model} has {counted(len(recognizer.words), 'word')}.")

@@ -1,0 +1,137 @@
+"""Finds and opens input devices, through PyAudio."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from streamhd.errors import DeviceError
+
+BLOCK_SECONDS = 0.08
+# ALSA's plug-ins claim 32 or more channels, and fill them all from one microphone.
+MOST_REAL_CHANNELS = 31
+_HUSH = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Device:
+    index: int
+    name: str
+    rate: int
+    channels: int
+    default: bool
+
+
+def devices() -> list[Device]:
+    """The devices that can record."""
+    with _portaudio() as host:
+        return _inputs(host)
+
+
+@contextmanager
+def recording(
+    wanted: int | str | None, take: Callable[[np.ndarray, bool], None]
+) -> Iterator[Device]:
+    """Record in the device's own form. `take` gets each block, and whether it follows a loss.
+
+    `take` runs on PortAudio's thread, and must do no more than queue the block.
+    """
+    with _portaudio() as host:
+        pyaudio, device = _pyaudio(), _choose(_inputs(host), wanted)
+
+        def callback(data: bytes, frames: int, _: object, status: int) -> tuple[None, int]:
+            block = np.frombuffer(data, np.float32).reshape(frames, device.channels)
+            take(block, bool(status & pyaudio.paInputOverflow))
+            return None, pyaudio.paContinue
+
+        try:
+            with _hushed():
+                stream = host.open(
+                    rate=device.rate,
+                    channels=device.channels,
+                    format=pyaudio.paFloat32,
+                    input=True,
+                    input_device_index=device.index,
+                    frames_per_buffer=round(BLOCK_SECONDS * device.rate),
+                    stream_callback=callback,
+                )
+        except OSError as error:
+            raise DeviceError(
+                f"cannot record from {device.name!r} ({error.strerror}); "
+                "close the program that uses it, or choose another device"
+            ) from None
+        try:
+            yield device
+        finally:
+            with _hushed(), suppress(OSError):  # a device that is gone cannot be closed
+                stream.close()
+
+
+def _pyaudio() -> Any:
+    try:
+        import pyaudio
+    except ImportError:
+        raise DeviceError(
+            'the microphone needs the extra "mic": in the clone, run pip install ".[mic]" '
+            "(on Debian and Ubuntu, apt install portaudio19-dev first)"
+        ) from None
+    return pyaudio
+
+
+@contextmanager
+def _portaudio() -> Iterator[Any]:
+    try:
+        with _hushed():
+            host = _pyaudio().PyAudio()
+    except OSError as error:
+        raise DeviceError(f"the sound system did not start ({error.strerror}); check it") from None
+    try:
+        yield host
+    finally:
+        host.terminate()
+
+
+def _inputs(host: Any) -> list[Device]:
+    default = None
+    with suppress(OSError):
+        default = host.get_default_input_device_info()["index"]
+    found = []
+    for index in range(host.get_device_count()):
+        info = host.get_device_info_by_index(index)
+        if channels := int(info["maxInputChannels"]):
+            channels = channels if channels <= MOST_REAL_CHANNELS else 1
+            rate = round(info["defaultSampleRate"])
+            found.append(Device(index, str(info["name"]), rate, channels, index == default))
+    return found
+
+
+def _choose(inputs: list[Device], wanted: int | str | None) -> Device:
+    if not inputs:
+        raise DeviceError("no microphone was found; plug one in, or read a file or a pipe instead")
+    if wanted is None:
+        return max(inputs, key=lambda device: device.default)
+    text = str(wanted).casefold()
+    matches = [d for d in inputs if text in (str(d.index), d.name.casefold())]
+    if not matches and not text.isdecimal():
+        matches = [d for d in inputs if text in d.name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    choices = ", ".join(f"{d.index} {d.name!r}" for d in matches or inputs)
+    problem = "several devices match" if matches else "no input device matches"
+    raise DeviceError(f"{problem} {wanted!r}; choose one of: {choices}")
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """ALSA and JACK print pages to the error stream from C, whether or not anything is wrong."""
+    with _HUSH, ExitStack() as undo:
+        saved = os.dup(2)
+        undo.callback(os.close, saved)
+        undo.callback(os.dup2, saved, 2)
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
