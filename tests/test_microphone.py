@@ -1,0 +1,115 @@
+"""The live path, through PyAudio and a virtual device at 48 kHz."""
+
+import json
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from conftest import COMMAND, ROOT, SAID, lay_out, run
+
+import streamhd
+from streamhd.streams.devices import Device, _choose
+from streamhd.streams.microphone import Backlog, _sound
+
+
+@contextmanager
+def started(microphone, *command):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, env=microphone.env, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_real_words_are_taught_and_then_found(microphone, data, tmp_path):
+    def take(word, number):
+        return streamhd.read_audio(data / "words/arabic/s01" / f"{word}_{number}.flac")
+
+    model = tmp_path / "home.shd"
+    for word in "open", "close":
+        with started(microphone, *COMMAND, "teach", model, word) as teach:
+            assert teach.stderr.readline().startswith("Say")
+            microphone.play(lay_out([take(word, number) for number in range(3)], noise=3e-4)[0])
+            assert teach.wait(30) == 0
+    assert streamhd.Recognizer.load(model).words == {"open": 3, "close": 3}
+
+    said = [("close", 5), ("zero", 5), ("open", 5), ("seven", 6), ("open", 6)]
+    with started(microphone, *COMMAND, "listen", model, "--json") as listen:
+        assert listen.stderr.readline().startswith("Listening")
+        microphone.play(lay_out([take(*which) for which in said], noise=3e-4)[0])
+        listen.send_signal(signal.SIGINT)
+        printed, noise = listen.communicate(timeout=10)
+    assert [json.loads(line)["label"] for line in printed.splitlines()] == ["close", "open", "open"]
+    assert (listen.returncode, noise) == (130, "")
+    assert not microphone.in_use()
+
+
+def test_the_example_prints_words_from_the_microphone(microphone, model, stream):
+    with started(
+        microphone, sys.executable, "-u", ROOT / "examples/microphone.py", model
+    ) as example:
+        example.stdout.readline()
+        microphone.play(stream)
+        example.stdin.close()
+        assert [line.split(" at ")[0] for line in example.stdout] == SAID
+        assert example.wait(10) == 0
+
+
+def test_disposing_frees_the_device_and_ends_the_thread(microphone):
+    script = (
+        "import streamhd; listening = streamhd.microphone().subscribe()\n"
+        "input('open\\n'); listening.dispose(); input('disposed\\n')"
+    )
+    with started(microphone, sys.executable, "-u", "-c", script) as program:
+        for state, in_use in ("open\n", True), ("disposed\n", False):
+            assert program.stdout.readline() == state
+            assert microphone.in_use() == in_use
+            print(file=program.stdin, flush=True)
+        assert program.wait(10) == 0
+
+
+def test_a_crashed_program_does_not_go_on_listening(microphone):
+    script = "import streamhd; streamhd.microphone().subscribe(); 1 / 0"
+    with started(microphone, sys.executable, "-c", script) as program:
+        assert program.wait(20) == 1
+
+
+def test_devices_are_listed_and_missing_ones_named(microphone, model):
+    (device,) = map(json.loads, run("devices", "--json", env=microphone.env).stdout.splitlines())
+    assert (device["name"], device["default"]) == ("default", True)
+    done = run("listen", model, "--device", "usb", env=microphone.env)
+    assert done.stderr == "error: no input device matches 'usb'; choose one of: 0 'default'\n"
+    microphone.unplug()
+    done = run("listen", model, env=microphone.env)
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: no microphone was found")
+
+
+def test_a_device_is_chosen_by_number_name_or_default():
+    names = "USB mic 2", "USB mic", "Webcam"
+    inputs = [Device(index, name, 48_000, 1, index == 2) for index, name in enumerate(names)]
+    assert [_choose(inputs, wanted).index for wanted in (None, 0, "2", "usb MIC", "cam")] == [
+        2,
+        0,
+        2,
+        1,
+        2,
+    ]
+    with pytest.raises(streamhd.DeviceError, match=r"several.*0 'USB mic 2', 1 'USB mic'$"):
+        _choose(inputs, "usb")
+
+
+def test_a_full_queue_drops_the_oldest_sound_and_says_so():
+    backlog = Backlog(capacity=3)
+    sound = _sound(backlog, Device(0, "stereo", 16_000, 2, True))
+    backlog.put(np.zeros((1600, 2), "f4"), False)
+    assert len(next(sound)) == 1600
+    for number in range(1, 11):
+        backlog.put(np.full((1600, 2), number, "f4"), False)
+    _, gap, *kept = (next(sound) for _ in range(5))
+    assert gap == streamhd.Gap(0.1, 0.8)
+    assert [block[0] for block in kept] == [8, 9, 10]

@@ -1,0 +1,73 @@
+"""The layout's rules, and that the examples and the manual's snippets run."""
+
+import ast
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+from conftest import RATE, ROOT, clip
+
+LEVELS = {
+    **dict.fromkeys(["errors", "threads"], 0),
+    "sound": 1,
+    **dict.fromkeys(["algebra", "features", "files"], 2),
+    **dict.fromkeys(["encoders", "vfa"], 3),
+    "recognition": 4,
+    "streams": 5,
+    "cli": 6,
+    "__main__": 7,
+}
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def python(*arguments, **options):
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_imports_run_one_way():
+    for path in (ROOT / "streamhd").rglob("*.py"):
+        room = path.relative_to(ROOT).parts[1].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("streamhd."):
+                other = node.module.split(".")[1]
+                assert other == room or LEVELS[other] < LEVELS[room], f"{path} imports {other}"
+
+
+def test_importing_loads_no_optional_library():
+    loaded = python("-c", "import sys; from streamhd import *; print(*sys.modules)").split()
+    assert "reactivex" in loaded
+    assert not {"pyaudio", "brian2", "matplotlib", "torch"} & set(loaded)
+
+
+def test_the_shipped_parameters_are_small_plain_arrays():
+    archives = list((ROOT / "streamhd").rglob("*.npz"))
+    assert 0 < sum(path.stat().st_size for path in archives) <= 5e6
+    for path in archives:
+        assert all(np.isfinite(array).all() for array in np.load(path).values())
+
+
+def test_the_hypervector_example_tells_speech_from_a_pause(stream_file):
+    lines = python(ROOT / "examples/tap_hypervectors.py", stream_file).splitlines()
+    change = [float(line.split()[0]) for line in lines]
+    assert np.mean(change[10:16]) > np.mean(change[3:9])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_snippets_run_and_its_links_hold(page, request, saved, stream, tmp_path):
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    if not (code := "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))):
+        return
+    shutil.copy(saved, tmp_path / "home.shd")
+    soundfile.write(tmp_path / "day.flac", stream, RATE)
+    for name, take in ("lights_1", 1), ("lights_2", 2), ("lights_3", 3), ("clip", 4):
+        soundfile.write(tmp_path / f"{name}.wav", clip(f"lights-on-{take}"), RATE)
+    env = request.getfixturevalue("microphone").env if "microphone(" in code else None
+    python("-c", code, cwd=tmp_path, env=env, input="\n" * 5, timeout=120)
