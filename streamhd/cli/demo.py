@@ -21,7 +21,7 @@ NOISE = 0.01  # about 20 dB below the voice
 
 
 def demo() -> None:
-    """Learn three words and find them in a noisy stream, with no microphone."""
+    """Learn three words and find them in noise."""
     import numpy as np
     import reactivex
 

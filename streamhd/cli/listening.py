@@ -50,7 +50,7 @@ def listen(
     partial: Annotated[bool, typer.Option("--partial", help="Print hypotheses too.")] = False,
     method: options.Method = None,
 ) -> None:
-    """Find the model's words in the microphone's sound, a file or a pipe."""
+    """Find the words live, in a file, or on a pipe."""
     from streamhd.cli.views import view
 
     if source is not None and device is not None:

@@ -22,7 +22,7 @@ def teach(
     takes: Annotated[int, typer.Option(min=1, help="How many times you will say it.")] = 3,
     device: options.Device = None,
 ) -> None:
-    """Say a word three times to add it to a model, which is made if it does not exist."""
+    """Say a word three times to add it to a model."""
     from streamhd.recognition import examples, model_file
     from streamhd.sound import RATE
 
@@ -70,7 +70,7 @@ def train(
     force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
     method: options.Method = None,
 ) -> None:
-    """Make a model from folders of recordings, one folder for each word."""
+    """Make a model from a folder of takes for each word."""
     from streamhd.recognition import examples, model_file
 
     with model_file.locked(model) as target:
