@@ -1,6 +1,6 @@
 """What streamhd raises. Each message is one line that names the cause and the way out."""
 
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class StreamHDError(Exception):
@@ -18,4 +18,10 @@ class DeviceError(StreamHDError):
 def require_count(name: str, value: int, least: int = 1) -> int:
     if not isinstance(value, Integral) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return value
+
+
+def require_positive(name: str, value: float) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < float("inf"):
+        raise InputError(f"{name} must be a positive number, not {value!r}")
     return value

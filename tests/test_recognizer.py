@@ -153,7 +153,7 @@ def test_the_papers_prototype_is_the_literal_sum():
     y = unit(streamhd.SWarp(39)((frames - frames.mean(axis=0)) / frames.std(axis=0)))
     pairs = [(t, t - k) for t in range(len(y)) for k in range(1, 26) if t >= k]
     z = [np.fft.ifft(np.fft.fft(y[t]) * np.fft.fft(algebra.permute(y[s]))).real for t, s in pairs]
-    prototype = paper.PaperModel.fit({"a": [example, example]}).memory.prototypes["a"]
+    prototype = paper.PaperModel.fit({"a": [example, example]}).memory["a"]
     assert_allclose(prototype, 2 * (sum(y) + sum(z)), atol=0.01)
 
 

@@ -1,15 +1,28 @@
 """The one interface that every algebra has."""
 
 import cmath
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from streamhd.errors import InputError, require_count
+
+RISK = 1e-4
+Terms = np.ndarray | Sequence[np.ndarray]
+
+
+def total(terms: Terms) -> np.ndarray:
+    """The sum of a stack or a list. Narrow integers and booleans are widened, not wrapped."""
+    dtype = terms[0].dtype
+    dtype = np.promote_types(dtype, np.int32) if dtype.kind in "biu" else dtype
+    if isinstance(terms, np.ndarray):
+        return terms.sum(axis=0, dtype=dtype)
+    return reduce(np.add, terms[1:], terms[0].astype(dtype, copy=len(terms) == 1))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -27,6 +40,7 @@ class Algebra(ABC):
     #: The NumPy kinds of element that are accepted, and their name in an error.
     kinds: ClassVar[str] = "f"
     elements: ClassVar[str] = "floats"
+    commutative: ClassVar[bool] = True
 
     def __init__(self, dim: int = 1024, *, seed: int = 0) -> None:
         self.dim = require_count("dim", dim)
@@ -42,21 +56,24 @@ class Algebra(ABC):
 
     def bind(self, key: ArrayLike, value: ArrayLike) -> np.ndarray:
         """A vector that stands for the pair and resembles neither."""
-        return self._bind(*self.checked(key, value))
+        operands = self._shaped(key, value)
+        return self._finite(self._bind(*operands), operands)
 
     def unbind(self, bound: ArrayLike, key: ArrayLike) -> np.ndarray:
         """What `key` was bound to: `unbind(bind(key, value), key)` resembles `value`."""
-        return self._unbind(*self.checked(bound, key))
+        operands = self._shaped(bound, key)
+        return self._finite(self._unbind(*operands), operands)
 
-    def bundle(self, vectors: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
+    def bundle(self, vectors: Terms) -> np.ndarray:
         """A vector that resembles each of a list of vectors, or of an array's first axis."""
-        if isinstance(vectors, np.ndarray):
-            (stack,) = self.checked(vectors)
-        else:
-            stack = np.array(np.broadcast_arrays(*self.checked(*vectors)))
-        if stack.ndim < 2 or not len(stack):
-            raise InputError(f"bundle needs a list of vectors, not the shape {stack.shape}")
-        return self._bundle(stack)
+        terms = vectors
+        if not isinstance(vectors, np.ndarray):
+            terms = self._shaped(*vectors)
+        elif self._shaped(vectors)[0].ndim < 2:
+            terms = []
+        if not len(terms):
+            raise InputError("bundle needs a list or a stack of one or more vectors")
+        return self._finite(self._bundle(terms), terms)
 
     def permute(self, vectors: ArrayLike, times: int = 1) -> np.ndarray:
         """Shuffle the elements in one fixed way. A negative `times` undoes it."""
@@ -75,14 +92,30 @@ class Algebra(ABC):
         """Real unit vectors whose inner product is the similarity."""
         return unit(vectors)
 
+    @abstractmethod
+    def nearest(self, embedded: np.ndarray) -> np.ndarray:
+        """The vector, of the kind that `random` gives, closest to a weighted sum of embeddings."""
+
+    def chance(self, tries: int = 1) -> float:
+        """A similarity that the best of `tries` unrelated vectors passes once in 10,000 times."""
+        return math.sqrt(2 * math.log(tries / RISK) / (self.dim * (1 + (self.kinds == "c"))))
+
     def checked(self, *operands: ArrayLike) -> list[np.ndarray]:
         """The operands as arrays, or an error that names them all if one does not belong here."""
+        arrays = self._shaped(*operands)
+        return [self._finite(array, arrays) for array in arrays]
+
+    def _finite(self, result: np.ndarray, operands: Terms) -> np.ndarray:
+        """NaN in an operand reaches the result, so one pass over the result checks them all."""
+        if result.dtype.kind in "fc" and not cmath.isfinite(np.vdot(result, result)):
+            raise self._refusal("got NaN or overflow", operands)
+        return result
+
+    def _shaped(self, *operands: ArrayLike) -> list[np.ndarray]:
         arrays = [np.asarray(operand) for operand in operands]
         for array in arrays:
             if array.shape[-1:] != (self.dim,) or array.dtype.kind not in self.kinds:
                 raise self._refusal(f"needs vectors of {self.dim} {self.elements}", arrays)
-            if array.dtype.kind in "fc" and not cmath.isfinite(np.vdot(array, array)):
-                raise self._refusal("got NaN or overflow", arrays)
         if len(shapes := {array.shape for array in arrays}) > 1:
             try:
                 np.broadcast_shapes(*shapes)
@@ -90,7 +123,7 @@ class Algebra(ABC):
                 raise self._refusal("cannot broadcast the leading axes", arrays) from None
         return arrays
 
-    def _refusal(self, cause: str, arrays: list[np.ndarray]) -> InputError:
+    def _refusal(self, cause: str, arrays: Terms) -> InputError:
         kinds = [f"{array.dtype} of shape {array.shape}" for array in arrays]
         named = kinds if len(kinds) <= 2 else dict.fromkeys(kinds)
         return InputError(f"{self!r} {cause}: it was given {' and '.join(named)}")
@@ -101,8 +134,8 @@ class Algebra(ABC):
         # Raw bits are the same in every NumPy release, as stored models need.
         return np.argsort(np.random.PCG64([self.seed, 1]).random_raw(self.dim))
 
-    def _bundle(self, stack: np.ndarray) -> np.ndarray:
-        return stack.sum(axis=0)
+    def _bundle(self, terms: Terms) -> np.ndarray:
+        return total(terms)
 
     @abstractmethod
     def _bind(self, key: np.ndarray, value: np.ndarray) -> np.ndarray: ...

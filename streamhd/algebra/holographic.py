@@ -1,28 +1,57 @@
 """Plate's holographic reduced representations, as real vectors and as their spectra."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from streamhd.algebra.base import Algebra, unit
 
 
-class HRR(Algebra):
+def phasors(numbers: np.ndarray) -> np.ndarray:
+    return np.exp(1j * np.angle(numbers))
+
+
+def complex_as_real(vectors: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(vectors).view(vectors.real.dtype)
+
+
+class SpectralAlgebra(Algebra):
+    """An algebra in which binding multiplies spectra, so that it has fractional powers."""
+
+    @abstractmethod
+    def spectrum(self, vectors: np.ndarray) -> np.ndarray:
+        """`dim` complex numbers, which have the magnitude 1 for a random vector."""
+
+    @abstractmethod
+    def from_spectrum(self, spectra: np.ndarray) -> np.ndarray: ...
+
+
+class HRR(SpectralAlgebra):
     """Real vectors, bound by circular convolution.
 
     Random vectors are unitary (their spectrum has magnitude 1), so unbinding them is exact.
     """
 
     def random(self, *shape: int) -> np.ndarray:
-        spectra = np.fft.rfft(self._rng.standard_normal((*shape, self.dim)))
-        return np.fft.irfft(spectra / np.abs(spectra), self.dim).astype(np.float32)
+        return self.nearest(self._rng.standard_normal((*shape, self.dim))).astype(np.float32)
+
+    def nearest(self, embedded: np.ndarray) -> np.ndarray:
+        return self.from_spectrum(phasors(np.fft.rfft(embedded)))
+
+    def spectrum(self, vectors: np.ndarray) -> np.ndarray:
+        return np.fft.fft(vectors)
+
+    def from_spectrum(self, spectra: np.ndarray) -> np.ndarray:
+        return np.fft.irfft(spectra, self.dim)
 
     def _bind(self, key: np.ndarray, value: np.ndarray) -> np.ndarray:
-        return np.fft.irfft(np.fft.rfft(key) * np.fft.rfft(value), self.dim)
+        return self.from_spectrum(np.fft.rfft(key) * np.fft.rfft(value))
 
     def _unbind(self, bound: np.ndarray, key: np.ndarray) -> np.ndarray:
-        return np.fft.irfft(np.fft.rfft(bound) * np.fft.rfft(key).conj(), self.dim)
+        return self.from_spectrum(np.fft.rfft(bound) * np.fft.rfft(key).conj())
 
 
-class FourierHRR(Algebra):
+class FourierHRR(SpectralAlgebra):
     """Phasors, bound by the element-wise (Hadamard) product."""
 
     kinds, elements = "c", "complex numbers"
@@ -31,7 +60,16 @@ class FourierHRR(Algebra):
         return np.exp(2j * np.pi * self._rng.random((*shape, self.dim))).astype(np.complex64)
 
     def embed(self, vectors: np.ndarray) -> np.ndarray:
-        return unit(np.ascontiguousarray(vectors).view(vectors.real.dtype))
+        return unit(complex_as_real(vectors))
+
+    def nearest(self, embedded: np.ndarray) -> np.ndarray:
+        return phasors(embedded[..., ::2] + 1j * embedded[..., 1::2])
+
+    def spectrum(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors
+
+    def from_spectrum(self, spectra: np.ndarray) -> np.ndarray:
+        return spectra
 
     def _bind(self, key: np.ndarray, value: np.ndarray) -> np.ndarray:
         return key * value

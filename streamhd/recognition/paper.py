@@ -64,7 +64,7 @@ class PaperModel:
         memory = PrototypeMemory(ALGEBRA)
         for label, take in takes:
             memory.add(label, Bundle(mean, spread)(take))
-        prototypes = np.stack(list(memory.prototypes.values()))
+        prototypes = np.stack(list(memory.values()))
         return cls(list(words), {"mean": mean, "spread": spread, "prototypes": prototypes})
 
     def bundle(self) -> Bundle:
