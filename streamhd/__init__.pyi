@@ -1,5 +1,5 @@
-from . import algebra, encoders
-from .encoders import LagRing, LinearMap, RecursiveSWarp, SWarp, Warp
+from . import algebra, encoders, vfa
+from .encoders import LagRing, LinearMap, RecursiveSWarp, ScatterCode, SWarp, Warp
 from .errors import DeviceError, InputError, StreamHDError
 from .files.audio import read_audio
 from .recognition.events import Classification, Detection, Gap, Hypothesis
@@ -21,6 +21,7 @@ __all__ = [
     "Recognizer",
     "RecursiveSWarp",
     "SWarp",
+    "ScatterCode",
     "StreamHDError",
     "Warp",
     "algebra",
@@ -36,4 +37,5 @@ __all__ = [
     "recognize",
     "resample",
     "utterances",
+    "vfa",
 ]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from streamhd import InputError, LagRing, LinearMap, RecursiveSWarp, SWarp, Warp
+from streamhd import InputError, LagRing, LinearMap, RecursiveSWarp, ScatterCode, SWarp, Warp
 from streamhd.algebra import HRR, FourierHRR, PrototypeMemory, unit
 from streamhd.recognition.frame_vectors import WithLags
 
@@ -150,5 +150,19 @@ def test_the_prototype_memory_is_equations_7_and_8():
         memory.add(label, vector)
         memory.closest(query)
     rows = np.array([(a1 + a2) / np.linalg.norm(a1 + a2), b / np.linalg.norm(b)])
-    assert_allclose(memory.activations(query), rows @ query / np.linalg.norm(query))
+    assert_allclose(memory.similarities(query), rows @ query / np.linalg.norm(query))
     assert memory.closest(3 * b) == ("b", pytest.approx(1))
+
+
+@pytest.mark.parametrize("steps", [1, 8, 32])
+def test_scatter_codes_drift_apart_by_the_papers_formula(steps):
+    codes = [ScatterCode(1, 4000, 0.02, 33, 0, 32, seed)([[0], [steps]]) for seed in range(20)]
+    expected = 2000 * (1 - (1 - 2 / 4000) ** (80 * steps))
+    assert np.mean([np.sum(a != b) for a, b in codes]) == pytest.approx(expected, rel=0.02)
+
+
+def test_scatter_codes_of_features_are_bound_by_xor_and_clipped():
+    code = ScatterCode(2, 100, 0.1)
+    assert not (code([0, 0]) ^ code([1, 0]) ^ code([0, 2]) ^ code([1, 2])).any()
+    assert (code([0, 0]) != code([1, 0])).any()
+    assert_array_equal(code([9, -9]), code([4, -4]))

@@ -58,6 +58,18 @@ def test_the_hypervector_example_tells_speech_from_a_pause(stream_file):
     assert np.mean(change[10:16]) > np.mean(change[3:9])
 
 
+@pytest.mark.parametrize("name", ["kernels", "functions", "learning", "scene"])
+def test_the_vfa_examples_draw_their_figures(name, tmp_path):
+    python(ROOT / f"examples/vfa/{name}.py", tmp_path / "figure.png")
+    assert (tmp_path / "figure.png").stat().st_size > 10_000
+
+
+def test_the_rats_density_integrates_to_one(data, tmp_path):
+    arguments = tmp_path / "figure.png", data / "rat/open_field.npz"
+    printed = python(ROOT / "examples/vfa/rat_density.py", *arguments)
+    assert float(printed.split()[-1]) == pytest.approx(1, abs=0.02)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_snippets_run_and_its_links_hold(page, request, saved, stream, tmp_path):
     text = page.read_text()

@@ -2,7 +2,8 @@
 
 from streamhd.encoders.lags import LAGS, LagRing
 from streamhd.encoders.linear import LinearMap
+from streamhd.encoders.scatter import ScatterCode
 from streamhd.encoders.swarp import RecursiveSWarp, SWarp
 from streamhd.encoders.warp import Warp
 
-__all__ = ["LAGS", "LagRing", "LinearMap", "RecursiveSWarp", "SWarp", "Warp"]
+__all__ = ["LAGS", "LagRing", "LinearMap", "RecursiveSWarp", "SWarp", "ScatterCode", "Warp"]
