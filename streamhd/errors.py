@@ -25,3 +25,11 @@ def require_positive(name: str, value: float) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < float("inf"):
         raise InputError(f"{name} must be a positive number, not {value!r}")
     return value
+
+
+class MissingExtraError(StreamHDError, ImportError):
+    """An optional library is not installed."""
+
+    def __init__(self, needed_for: str, extra: str, hint: str = "") -> None:
+        install = f'in the clone, run pip install ".[{extra}]"'
+        super().__init__(f'{needed_for} needs the extra "{extra}": {install}{hint}')
