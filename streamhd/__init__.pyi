@@ -1,6 +1,6 @@
 from . import algebra, encoders, vfa
 from .encoders import LagRing, LinearMap, RecursiveSWarp, ScatterCode, SWarp, Warp
-from .errors import DeviceError, InputError, StreamHDError
+from .errors import DeviceError, InputError, MissingExtraError, StreamHDError
 from .files.audio import read_audio
 from .recognition.events import Classification, Detection, Gap, Hypothesis
 from .recognition.recognizer import Recognizer
@@ -18,6 +18,7 @@ __all__ = [
     "InputError",
     "LagRing",
     "LinearMap",
+    "MissingExtraError",
     "Recognizer",
     "RecursiveSWarp",
     "SWarp",

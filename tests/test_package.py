@@ -39,6 +39,14 @@ def test_imports_run_one_way():
                 assert other == room or LEVELS[other] < LEVELS[room], f"{path} imports {other}"
 
 
+def test_only_the_commands_import_neuro():
+    paths = (ROOT / "streamhd").rglob("*.py")
+    users = {
+        p.parent.name for p in paths if re.search(r"^ *(import|from) neuro", p.read_text(), re.M)
+    }
+    assert users == {"cli"}
+
+
 def test_importing_loads_no_optional_library():
     loaded = python("-c", "import sys; from streamhd import *; print(*sys.modules)").split()
     assert "reactivex" in loaded
@@ -58,10 +66,33 @@ def test_the_hypervector_example_tells_speech_from_a_pause(stream_file):
     assert np.mean(change[10:16]) > np.mean(change[3:9])
 
 
-@pytest.mark.parametrize("name", ["kernels", "functions", "learning", "scene"])
-def test_the_vfa_examples_draw_their_figures(name, tmp_path):
-    python(ROOT / f"examples/vfa/{name}.py", tmp_path / "figure.png")
-    assert (tmp_path / "figure.png").stat().st_size > 10_000
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("vfa/kernels", ""),
+        ("vfa/functions", "is 2.199"),
+        ("vfa/learning", ""),
+        ("vfa/scene", "e at (37.8, 30.2)"),
+        ("neuro/arithmetic", "to red is 0.6"),
+        ("neuro/memory", "pattern 7"),
+        ("neuro/block_codes", "[ 2  6 10 14]"),
+    ],
+)
+def test_examples_draw_their_figures(name, printed, tmp_path):
+    assert printed in python(ROOT / f"examples/{name}.py", tmp_path / "figure.png")
+    assert (tmp_path / "figure.png").stat().st_size > 5000
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("own_network", "counted 20 spikes"),
+        ("spiking_words", "lights on"),
+        ("place_cells", "-1: the phase changes by -2"),
+    ],
+)
+def test_the_other_spiking_examples_run(name, printed, saved, stream_file):
+    assert printed in python(ROOT / f"examples/neuro/{name}.py", saved, stream_file)
 
 
 def test_the_rats_density_integrates_to_one(data, tmp_path):

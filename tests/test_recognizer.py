@@ -163,7 +163,7 @@ def test_folded_weights_are_the_inner_product_under_the_mixed_covariance():
     moments = Moments(len(background.mean))
     moments.add([Rehearsal(copies, slice(0, 100))])
     whiten, frames = Whitening(background, moments, HALF_TRUST), np.concatenate(copies)
-    weights, bias = whiten.folded(whiten(frames[:5]))
+    weights = whiten.folded(whiten(frames[:5]))
 
     share, changes = OWN_SHARE / 2, np.concatenate(copies - copies.mean(axis=0))[::2]
     mean = (1 - share) * background.mean + share * frames.mean(axis=0)
@@ -173,4 +173,4 @@ def test_folded_weights_are_the_inner_product_under_the_mixed_covariance():
     covariance += SHRINKAGE * np.trace(covariance) / len(mean) * np.eye(len(mean))
     inner = own @ np.linalg.solve(covariance, own.T)
     expected = inner[:, :5] / np.sqrt(np.diag(inner)[:5] * np.diag(inner).mean())
-    assert_allclose(frames @ weights + bias, expected, atol=1e-3)
+    assert_allclose((frames - whiten.mean) @ weights, expected, atol=1e-3)

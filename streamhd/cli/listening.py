@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import neuro
 import streamhd
 from streamhd.cli import options
 from streamhd.cli.following import follow, on_first
@@ -18,12 +19,13 @@ def classify(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Clips of one word each.")],
     as_json: options.Json = False,
     method: options.Method = None,
+    backend: options.Backend = "numpy",
 ) -> None:
     """Name the word in each clip, or say that it is none of them."""
-    words, failed = _with_words(model, method), False
+    words, readout, failed = _with_words(model, method), _readout(backend), False
     for file in files:
         try:
-            answer = words.classify(file)
+            answer = words.classify(file, readout=readout)
         except InputError as error:
             note(f"error: {error}")
             failed = True
@@ -49,6 +51,7 @@ def listen(
     as_json: options.Json = False,
     partial: Annotated[bool, typer.Option("--partial", help="Print hypotheses too.")] = False,
     method: options.Method = None,
+    backend: options.Backend = "numpy",
 ) -> None:
     """Find the words live, in a file, or on a pipe."""
     from streamhd.cli.views import view
@@ -68,7 +71,7 @@ def listen(
     else:
         sound = streamhd.audio_file(source)
     with view(as_json=as_json, partial=partial) as show:
-        follow(sound.pipe(streamhd.recognize(words)), show)
+        follow(sound.pipe(streamhd.recognize(words, readout=_readout(backend))), show)
 
 
 def devices(as_json: options.Json = False) -> None:
@@ -82,6 +85,10 @@ def devices(as_json: options.Json = False) -> None:
         else:
             form = f"{device.rate} Hz, {counted(device.channels, 'channel')}"
             result(device.index, device.name, form + ", default" * device.default)
+
+
+def _readout(backend: str) -> "neuro.SpikingReadout | None":
+    return neuro.SpikingReadout() if backend == "spiking" else None
 
 
 def _with_words(model: Path, method: str | None) -> "streamhd.Recognizer":

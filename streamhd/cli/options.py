@@ -11,6 +11,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on eac
 Device = Annotated[
     str | None, typer.Option(help="A microphone's number or a part of its name; see `devices`.")
 ]
+Backend = Annotated[
+    Literal["numpy", "spiking"], typer.Option(help="Whether a Brian2 network chooses each word.")
+]
 Method = Annotated[
     Literal["chains", "paper"] | None,
     typer.Option(help="The recogniser: chains, unless the model was trained with another."),

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,18 +15,19 @@ from streamhd.recognition.chains import Chains, fit_chains
 from streamhd.recognition.events import NO_FIT, Classification, Detection, Event, Hypothesis
 from streamhd.recognition.examples import Example
 from streamhd.recognition.frame_vectors import DIM, FrameVectors, speech_encoder
+from streamhd.recognition.readout import Readout, stretch_vector, word_prototypes
 from streamhd.recognition.spotting import LONGEST_BLOCK, Finding, Spotter, closest
 from streamhd.sound import RATE
 
 #: Raise this whenever the same examples would be fitted differently.
-RECIPE = 1
+RECIPE = 2
 TAIL = np.zeros(20 * STEP, np.float32)  # silence that carries a last word through the look-ahead
 
 
 class ChainModel:
     def __init__(self, labels: Sequence[str], arrays: Mapping[str, np.ndarray]) -> None:
         self.labels, self.arrays, self.chains = labels, arrays, Chains(**arrays)
-        if self.chains.weights.shape != (DIM, len(self.chains.bias)):
+        if self.chains.weights.ndim != 2 or len(self.chains.weights) != DIM:
             raise ValueError("the chains do not fit the encoder")
 
     @staticmethod
@@ -37,15 +39,27 @@ class ChainModel:
     def fit(cls, words: Mapping[str, Sequence[Example]]) -> Self:
         return cls(list(words), dict(vars(fit_chains(list(words.values())))))
 
-    def classify(self, sound: np.ndarray) -> Classification:
+    def classify(self, sound: np.ndarray, readout: Readout | None = None) -> Classification:
         found = closest(self.chains, *Ear()(np.concatenate([sound, TAIL]))) if sound.any() else None
         if found is None:
             return Classification(None, self.labels[0], NO_FIT)
-        best = self.labels[found.word.chain]
+        best = self.label_of(found, readout)
         return Classification(best if found.score > 0 else None, best, found.score)
 
-    def listener(self) -> "ChainListener":
-        return ChainListener(self)
+    def listener(self, readout: Readout | None = None) -> "ChainListener":
+        if readout:
+            readout.prepare(self.prototypes)
+        return ChainListener(self, readout)
+
+    @cached_property
+    def prototypes(self) -> np.ndarray:
+        return word_prototypes(self.chains)
+
+    def label_of(self, finding: Finding, readout: Readout | None) -> str:
+        if readout is None:
+            return self.labels[finding.word.chain]
+        vector = stretch_vector(np.array([frame.vector for frame in finding.frames]))
+        return self.labels[readout.choose(self.prototypes, vector)]
 
 
 class Ear:
@@ -61,8 +75,9 @@ class Ear:
 
 
 class ChainListener:
-    def __init__(self, model: ChainModel) -> None:
-        self._labels, self._ear, self._spotter = model.labels, Ear(), Spotter(model.chains)
+    def __init__(self, model: ChainModel, readout: Readout | None) -> None:
+        self._model, self._readout = model, readout
+        self._ear, self._spotter = Ear(), Spotter(model.chains)
         self._held: list[np.ndarray] = []
         self._samples, self._next_frame_at = 0, NEEDED
 
@@ -81,12 +96,15 @@ class ChainListener:
     def _hear_held(self) -> list[Event]:
         sound, self._held, size = np.concatenate(self._held), [], LONGEST_BLOCK * STEP
         blocks = (self._ear(sound[first : first + size]) for first in range(0, len(sound), size))
-        return [self._event(finding) for block in blocks for finding in self._spotter(*block)]
+        findings = (finding for block in blocks for finding in self._spotter(*block))
+        # A readout names whole words only, and a guess would show the word loop's own choice.
+        return [self._event(found) for found in findings if found.final or not self._readout]
 
     def _event(self, finding: Finding) -> Event:
-        (chain, start, end), at, score, final = finding
+        (_, start, end), at, score, final, _ = finding
+        label = self._model.label_of(finding, self._readout)
         samples = start * STEP + OFFSET, end * STEP + OFFSET, (at - 1) * STEP + NEEDED
         began, ended, told = (min(max(sample, 0), self._samples) / RATE for sample in samples)
         if final:
-            return Detection(self._labels[chain], began, ended, told, score)
-        return Hypothesis(self._labels[chain], began, told, score)
+            return Detection(label, began, ended, told, score)
+        return Hypothesis(label, began, told, score)

@@ -20,10 +20,10 @@ REFERENCES = 3  # examples that are tried as the one to which the others are ali
 
 @dataclass(frozen=True)
 class Chains:
-    """`vectors @ weights + bias` is the similarity to each state, each filler, and then silence."""
+    """`(vectors - mean) @ weights` is the similarity to each state, each filler, and silence."""
 
     weights: np.ndarray
-    bias: np.ndarray
+    mean: np.ndarray
     lengths: np.ndarray
     #: What is added to each chain's score, so that one threshold serves them all.
     allowances: np.ndarray
@@ -45,10 +45,12 @@ def fit_chains(words: Sequence[Sequence[Example]]) -> Chains:
     whiten = Whitening(background, moments, sum(len(own[0].voiced) for own in bundles))
     fitted = [chain_of([Rehearsal(whiten(v), core) for v, core in own]) for own in bundles]
     others = whiten(np.vstack([background.fillers, background.silence]))
-    weights, bias = whiten.folded(np.concatenate([*(chain for chain, _ in fitted), others]))
+    weights = whiten.folded(np.concatenate([*(chain for chain, _ in fitted), others]))
     lengths = np.array([len(chain) for chain, _ in fitted])
     counts = np.array([len(examples) for examples in words])
-    return Chains(weights, bias, lengths, _allowances(counts, np.array([a for _, a in fitted])))
+    return Chains(
+        weights, whiten.mean, lengths, _allowances(counts, np.array([a for _, a in fitted]))
+    )
 
 
 def _allowances(counts: np.ndarray, agreements: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ BACKGROUND = 0.1
 
 
 class Frame(NamedTuple):
+    vector: np.ndarray
     similarities: np.ndarray
     #: A soft maximum over all states and fillers. It falls in noise as a word's own score does.
     cohort: float
@@ -29,11 +30,12 @@ class Evidence:
 
     def add(self, vectors: np.ndarray, energy: np.ndarray) -> np.ndarray:
         """Take a block, and return each state's gain over the background: (frames, states)."""
-        similarities = vectors @ self.chains.weights + self.chains.bias
+        centred = vectors - self.chains.mean
+        similarities = centred @ self.chains.weights
         cubes = np.maximum(similarities, 1e-3)
         cubes *= cubes * cubes
         cohorts = np.vecdot(cubes, cubes) ** (1 / 6)
-        self._recent.extend(map(Frame, similarities, cohorts.tolist(), energy.tolist()))
+        self._recent.extend(map(Frame, centred, similarities, cohorts.tolist(), energy.tolist()))
         self.frames += len(vectors)
         states = similarities[:, : self.chains.states[-1].stop]
         return states - np.maximum(similarities[:, -1:], BACKGROUND)

@@ -8,6 +8,7 @@ import numpy as np
 
 from streamhd.algebra import HRR, PrototypeMemory
 from streamhd.encoders import LagRing, SWarp
+from streamhd.errors import InputError
 from streamhd.features.mfcc import MFCC
 from streamhd.features.utterances import Utterance, Utterances
 from streamhd.features.voice import find_voice
@@ -74,14 +75,21 @@ class PaperModel:
         best, cosine = self.memory.closest(vector)
         return Classification(best if cosine > LEAST_COSINE else None, best, cosine - LEAST_COSINE)
 
-    def classify(self, sound: np.ndarray) -> Classification:
+    def classify(self, sound: np.ndarray, readout: object = None) -> Classification:
+        _refuse(readout)
         voice = find_voice(sound)
         if voice is None:
             return Classification(None, self.labels[0], NO_FIT)
         return self.judge(self.bundle()(mfccs(sound[voice])))
 
-    def listener(self) -> "PaperListener":
+    def listener(self, readout: object = None) -> "PaperListener":
+        _refuse(readout)
         return PaperListener(self)
+
+
+def _refuse(readout: object) -> None:
+    if readout is not None:
+        raise InputError("the paper's method has no spiking backend; use the method chains")
 
 
 class PaperListener:

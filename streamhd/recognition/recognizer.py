@@ -16,6 +16,7 @@ from streamhd.recognition.chain_model import ChainModel
 from streamhd.recognition.events import Classification, Event
 from streamhd.recognition.examples import LONGEST_TAKE, Example, check_take, clean_label
 from streamhd.recognition.paper import PaperModel
+from streamhd.recognition.readout import Readout
 from streamhd.sound import to_sound
 from streamhd.threads import one_thread
 
@@ -73,15 +74,21 @@ class Recognizer:
         del self._words[label]
         self._model = None
 
-    def classify(self, clip: Pathish | ArrayLike, *, rate: float | None = None) -> Classification:
+    def classify(
+        self,
+        clip: Pathish | ArrayLike,
+        *,
+        rate: float | None = None,
+        readout: Readout | None = None,
+    ) -> Classification:
         """Name the word in a clip: an audio file, or samples with their `rate` in Hz."""
         model, sound = self._fitted(), _sound_of(clip, rate)
         with one_thread:
-            return model.classify(sound)
+            return model.classify(sound, readout)
 
-    def listener(self) -> Listener:
+    def listener(self, *, readout: Readout | None = None) -> Listener:
         """A fresh stage from sound at 16 kHz to events. `streamhd.recognize` wraps it for Rx."""
-        return self._fitted().listener()
+        return self._fitted().listener(readout)
 
     def save(self, path: Pathish) -> None:
         """Write the model file, replacing any that is there. See also `edit`."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamhd.recognition.acceptance import TALK_FRAMES, Judge, margin
 from streamhd.recognition.chains import Chains
-from streamhd.recognition.evidence import Evidence
+from streamhd.recognition.evidence import Evidence, Frame
 from streamhd.recognition.word_loop import SLOWEST, SWEEP, Stretch, Trellis, WordLoop
 
 LONGEST_BLOCK = 128  # frames
@@ -20,6 +20,7 @@ class Finding(NamedTuple):
     at: int
     score: float
     final: bool
+    frames: list[Frame]
 
 
 class Spotter:
@@ -42,9 +43,13 @@ class Spotter:
     def _step(self, row: np.ndarray) -> list[Finding]:
         word, leading, now = self._loop.step(row), self._loop.leading, self._loop.trellis.frames
         if word and now - word.start <= self._reach:
-            return [Finding(word, now, self._judge.verdict(word), final=True)]
+            return [
+                Finding(
+                    word, now, self._judge.verdict(word), True, self._evidence.between(*word[1:])
+                )
+            ]
         if leading and now % GUESS_EVERY == 0 and now - leading.start >= SHORTEST_GUESS:
-            return [Finding(leading, now, self._judge.guess(leading), final=False)]
+            return [Finding(leading, now, self._judge.guess(leading), False, [])]
         return []
 
 
@@ -57,4 +62,6 @@ def closest(chains: Chains, vectors: np.ndarray, energy: np.ndarray) -> Finding 
         cell = trellis.best_ending()
         if trellis.tokens[cell].real > most:
             best, most = trellis.stretch(cell), trellis.tokens[cell].real
-    return best and Finding(best, len(vectors), margin(evidence, best), final=True)
+    return best and Finding(
+        best, len(vectors), margin(evidence, best), True, evidence.between(*best[1:])
+    )

@@ -56,7 +56,6 @@ class Whitening:
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         return unit((vectors - self.mean) @ self._matrix)
 
-    def folded(self, prototypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Weights and a bias that score raw frame vectors against whitened prototypes."""
-        weights = self._matrix @ prototypes.T / self._length
-        return weights, -self.mean @ weights
+    def folded(self, prototypes: np.ndarray) -> np.ndarray:
+        """Weights that score frame vectors, less the `mean`, against whitened prototypes."""
+        return self._matrix @ prototypes.T / self._length

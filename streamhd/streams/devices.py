@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from streamhd.errors import DeviceError
+from streamhd.errors import DeviceError, MissingExtraError
 
 BLOCK_SECONDS = 0.08
 # ALSA's plug-ins claim 32 or more channels, and fill them all from one microphone.
@@ -75,10 +75,8 @@ def _pyaudio() -> Any:
     try:
         import pyaudio
     except ImportError:
-        raise DeviceError(
-            'the microphone needs the extra "mic": in the clone, run pip install ".[mic]" '
-            "(on Debian and Ubuntu, apt install portaudio19-dev first)"
-        ) from None
+        hint = " (on Debian and Ubuntu, apt install portaudio19-dev first)"
+        raise MissingExtraError("the microphone", "mic", hint) from None
     return pyaudio
 
 

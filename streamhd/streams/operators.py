@@ -18,7 +18,8 @@ from streamhd.features.speech import SpeechFrontEnd
 from streamhd.features.utterances import Utterances
 from streamhd.recognition.events import Event, Gap
 from streamhd.recognition.frame_vectors import WithLags, speech_encoder
-from streamhd.recognition.recognizer import Recognizer
+from streamhd.recognition.readout import Readout
+from streamhd.recognition.recognizer import Listener, Recognizer
 from streamhd.sound import RATE, Resampler, to_mono
 from streamhd.threads import one_thread
 
@@ -71,9 +72,12 @@ def lags(ring: Callable[[], Map] | None = None) -> Operator:
     return staged(lambda _: _Blocks((ring or WithLags)()))
 
 
-def recognize(words: Recognizer, *, rate: float = RATE) -> Operator:
-    """Sound to `Hypothesis`, `Detection` and `Gap` events. Give `rate` if it is not 16 kHz."""
-    listen = staged(lambda start: _Events(words, start))
+def recognize(words: Recognizer, *, rate: float = RATE, readout: Readout | None = None) -> Operator:
+    """Sound to `Hypothesis`, `Detection` and `Gap` events. Give `rate` if it is not 16 kHz.
+
+    A `readout`, such as `neuro.SpikingReadout()`, chooses each word. There are then no hypotheses.
+    """
+    listen = staged(lambda start: _Events(words.listener(readout=readout), start))
     return lambda source: source.pipe(resample(rate), listen)
 
 
@@ -109,8 +113,8 @@ class _Takes:
 class _Events:
     """A listener whose sound begins `start` seconds into the stream."""
 
-    def __init__(self, words: Recognizer, start: float) -> None:
-        self._listener, self._start = words.listener(), start
+    def __init__(self, listener: Listener, start: float) -> None:
+        self._listener, self._start = listener, start
 
     def __call__(self, block: np.ndarray) -> list[Event]:
         return [self._shifted(event) for event in self._listener(block)]

@@ -1,0 +1,65 @@
+"""`listen --backend spiking` on the virtual microphone for ten minutes, with 40 real words.
+
+python benchmarks/spiking_live.py DATA
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import streamhd
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from virtual_microphone import VirtualMicrophone
+
+
+def main(speaker: Path, folder: Path) -> None:
+    words = streamhd.Recognizer()
+    for path in sorted(speaker.glob("*_[012].flac")):
+        words.learn(path.stem.rpartition("_")[0], path)
+    words.save(folder / "words.shd")
+    takes = sorted(speaker.glob("*_5.flac"))
+    minute = np.concatenate([np.pad(streamhd.read_audio(path), (0, 8000)) for path in takes])
+    said = {path.stem.rpartition("_")[0] for path in takes}
+
+    microphone = VirtualMicrophone(folder)
+    microphone.plug_in()
+    command = [sys.executable, "-m", "streamhd", "listen", folder / "words.shd", "--json"]
+    with open(folder / "events", "w") as sink, open(folder / "events") as events:
+        listen = subprocess.Popen(
+            [*command, "--backend", "spiking"],
+            env=microphone.env,
+            stdout=sink,
+            stderr=subprocess.PIPE,
+        )
+        try:
+            listen.stderr.readline()
+            started = time.monotonic()
+            for number in range(1, 11):
+                microphone.play(minute)
+                heard = [json.loads(line) for line in events]
+                memory = re.search(
+                    r"VmRSS:\s*(\d+)", Path(f"/proc/{listen.pid}/status").read_text()
+                )
+                print(
+                    f"minute {number}: {len(said & {e.get('label') for e in heard})} of "
+                    f"{len(said)} words,",
+                    f"{sum(e['event'] == 'gap' for e in heard)} gaps, "
+                    f"{int(memory[1]) / 1024:.0f} MB,",
+                    f"the last word {time.monotonic() - started - heard[-1]['at']:.1f} s ago",
+                    flush=True,
+                )
+        finally:
+            listen.terminate()
+            microphone.unplug()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1], "words/arabic/s01"), Path(scratch))

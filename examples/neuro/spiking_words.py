@@ -1,0 +1,12 @@
+"""Spikes choose each word: python examples/neuro/spiking_words.py home.shd day.flac"""
+
+import sys
+
+import neuro
+import streamhd
+
+words = streamhd.Recognizer.load(sys.argv[1])
+with neuro.SpikingReadout() as readout:
+    streamhd.audio_file(sys.argv[2]).pipe(streamhd.recognize(words, readout=readout)).subscribe(
+        print
+    )

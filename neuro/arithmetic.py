@@ -1,0 +1,112 @@
+"""Bind, unbind, power, permute, bundle and linear maps, from spikes to spikes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike
+
+from neuro import neurons
+from neuro.circuit import Part, meeting
+from neuro.simulation import brian2
+from streamhd.algebra import FourierHRR
+from streamhd.errors import InputError
+
+
+class _PhaseSum(Part):
+    def __init__(
+        self, sources: Sequence[Part], weights: Sequence[float], order: np.ndarray | None = None
+    ) -> None:
+        circuit, ready, rows = meeting(*sources)
+        each = np.arange(sources[0].size)
+        super().__init__(circuit, neurons.timers(circuit, len(each), len(sources)), ready + 1, rows)
+        for source, weight in zip(sources, weights, strict=True):
+            pairs = each if order is None else order, each
+            self._listen(source, ready, neurons.TIMER_INPUT, pairs, weight)
+
+
+class Bind(_PhaseSum):
+    """`a ⊙ b`: the phases add."""
+
+    def __init__(self, a: Part, b: Part) -> None:
+        super().__init__([a, b], [1, 1])
+
+
+class Unbind(_PhaseSum):
+    """`bound ⊙ conj(key)`: the key's phases are taken off."""
+
+    def __init__(self, bound: Part, key: Part) -> None:
+        super().__init__([bound, key], [1, -1])
+
+
+class Power(_PhaseSum):
+    """`base ** exponent`, with the base's phases taken between −π and π."""
+
+    def __init__(self, base: Part, exponent: float) -> None:
+        if not np.isfinite(exponent):
+            raise InputError(f"the exponent must be finite, not {exponent}")
+        super().__init__([base], [exponent or 1e-12])  # a weight of 0 is a synapse that is cut
+
+
+class Permute(_PhaseSum):
+    """What `FourierHRR(size, seed=seed).permute` does, by wiring."""
+
+    def __init__(self, source: Part, times: int = 1, *, seed: int = 0) -> None:
+        meeting(source)
+        order = FourierHRR(source.size, seed=seed).permute(np.arange(source.size) + 0j, times)
+        super().__init__([source], [1], order.real.astype(int))
+
+
+class Bundle(Part):
+    """The phase of the sum of the sources."""
+
+    def __init__(self, *sources: Part) -> None:
+        circuit, ready, rows = meeting(*sources)
+        each = np.arange(sources[0].size)
+        super().__init__(circuit, neurons.resonators(circuit, len(each), 1), ready + 1, rows)
+        for source in sources:
+            self._listen(source, ready, neurons.RESONATOR_INPUT, (each, each))
+
+
+def even_cycle(source: Part, cycle: int, least_spacing: int = 2) -> int:
+    """Delays reach into a second cycle, so parts that use them listen from even cycles on."""
+    spacing = source.circuit.spacing
+    if (source.rows or 1) > 1 and (spacing % 2 or spacing < least_spacing):
+        raise InputError(
+            f"several rows need Circuit(spacing={least_spacing}), or a greater even one"
+        )
+    return cycle + cycle % 2
+
+
+class Linear(Part):
+    """`matrix @ source`. A complex weight is a synapse's strength and its delay.
+
+    The spikes carry the phases of the result, and `membrane` its magnitudes too.
+    """
+
+    def __init__(self, source: Part, matrix: ArrayLike | scipy.sparse.sparray) -> None:
+        circuit, ready, rows = meeting(source)
+        weights, ready = scipy.sparse.coo_array(matrix), even_cycle(source, ready)
+        if (
+            weights.shape[1:] != (source.size,)
+            or not weights.nnz
+            or not np.isfinite(weights.data).all()
+        ):
+            raise InputError(
+                f"the matrix must be finite, not all 0, and (size, {source.size}), not "
+                f"{weights.shape}"
+            )
+        super().__init__(circuit, neurons.resonators(circuit, weights.shape[0], 2), ready + 2, rows)
+        strengths, delays = np.abs(weights.data), circuit.code.delays_of(weights.data)
+        self._listen(
+            source, ready, neurons.RESONATOR_INPUT, (weights.col, weights.row), strengths, delays
+        )
+        options = {"record": True, "clock": circuit.clock_of(2 * circuit.ticks), "when": "end"}
+        self._held = circuit.add(brian2.StateMonitor, self.neurons, ["held_x", "held_y"], **options)
+
+    @property
+    def membrane(self) -> np.ndarray:
+        """The answer, read from the neurons' states."""
+        self._require_finished()
+        states = self._held.held_x_ + 1j * self._held.held_y_
+        return self._shaped([states[:, cycle // 2] for cycle in self.cycles])

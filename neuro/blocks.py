@@ -1,0 +1,101 @@
+"""Sparse block codes in spikes: one neuron fires in each block."""
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse
+from numpy.typing import ArrayLike
+
+from neuro.arithmetic import Linear, Power
+from neuro.circuit import Part, meeting
+from neuro.code import checked_phasors, checked_vectors
+from streamhd.algebra import BlockCode
+from streamhd.errors import InputError
+
+MOST_DETECTORS = 2**22
+
+
+def phasors_to_blocks(phasors: ArrayLike, length: int = 32) -> np.ndarray:
+    """Each phasor becomes a block whose active neuron is its phase, so both bind alike."""
+    vectors = checked_phasors(phasors)
+    code = BlockCode(vectors.shape[-1] * length, length=length)
+    indices = np.rint(np.angle(vectors) / (2 * np.pi) * length) % length
+    return code.from_indices(np.where(vectors == 0, -1, indices))
+
+
+def blocks_to_phasors(blocks: ArrayLike, length: int = 32) -> np.ndarray:
+    vectors = checked_vectors(blocks)
+    circle = np.exp(2j * np.pi * np.arange(length) / length)
+    return BlockCode(vectors.shape[-1], length=length).split(vectors) @ circle
+
+
+class _Coincidences(Part):
+    """A `detectors` neuron for each pair of indices in a block passes their sum or difference on.
+
+    Both sources must fire on the same tick, as inputs of 0 and 1 and other block parts do.
+    """
+
+    def __init__(self, a: Part, b: Part, length: int, sign: int) -> None:
+        circuit, ready, rows = meeting(a, b)
+        blocks = BlockCode(a.size, length=length).blocks
+        if a.size * length > MOST_DETECTORS:
+            raise InputError(
+                f"{a.size * length} detectors are over {MOST_DETECTORS}; use shorter blocks"
+            )
+        block, i, j = np.indices((blocks, length, length)).reshape(3, -1)
+        first, each = block * length, np.arange(a.size * length)
+        # The voltage lasts for one tick, so only spikes that come together add up.
+        self.detectors, outputs = (
+            circuit.neurons(size, "v : 1", {}, threshold=f"v > {needed - 0.5}")
+            for size, needed in ((len(each), 2), (a.size, 1))
+        )
+        for group in self.detectors, outputs:
+            circuit.every(1, group, "v = 0", when="before_synapses")
+        super().__init__(circuit, outputs, ready + 1, rows)
+        for source, index in (a, i), (b, j):
+            wait = (ready - source.latency) * circuit.ticks
+            self.synapses.append(
+                circuit.synapses(
+                    source.neurons, self.detectors, "v_post += w", (first + index, each), 1, wait
+                )
+            )
+        pairs = each, first + (i + sign * j) % length
+        self.synapses.append(
+            circuit.synapses(self.detectors, outputs, "v_post += w", pairs, 1, circuit.ticks - 2)
+        )
+
+    @property
+    def vector(self) -> np.ndarray:
+        return np.rint(np.abs(super().vector)).astype(np.int32)
+
+
+class BlockBind(_Coincidences):
+    """Adds the indices in each block."""
+
+    def __init__(self, a: Part, b: Part, length: int = 32) -> None:
+        super().__init__(a, b, length, 1)
+
+
+class BlockUnbind(_Coincidences):
+    """Takes the key's indices off."""
+
+    def __init__(self, bound: Part, key: Part, length: int = 32) -> None:
+        super().__init__(bound, key, length, -1)
+
+
+class BlockPower(Linear):
+    """`F⁻¹ (F z)^r` in each block: delay lines to the `spectrum`, its `power`, and lines back.
+
+    A fractional power spreads over its block, and a spike has no size, so `vector` is read from
+    the membranes. An active element may have a phase, which is its spike's time.
+    """
+
+    def __init__(self, base: Part, exponent: float, length: int = 32) -> None:
+        meeting(base)
+        blocks, fourier = BlockCode(base.size, length=length).blocks, scipy.linalg.dft(length)
+        self.spectrum = Linear(base, scipy.sparse.block_diag([fourier] * blocks))
+        self.power = Power(self.spectrum, exponent)
+        super().__init__(self.power, scipy.sparse.block_diag([fourier.conj() / length] * blocks))
+
+    @property
+    def vector(self) -> np.ndarray:
+        return self.membrane

@@ -1,0 +1,142 @@
+"""One network, whose parts drive each other with spikes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuro.code import SpikeCode, checked_phasors, spike_table
+from neuro.simulation import Simulation, brian2, second
+from streamhd.errors import InputError, require_count
+
+
+class Circuit(Simulation):
+    """Holds the parts. An input of several rows sends one every `spacing` cycles, in a pipeline.
+
+    Two circuits in one Brian2 network need different names.
+    """
+
+    def __init__(
+        self,
+        ticks: int = 100,
+        *,
+        spacing: int = 1,
+        tick: float = 0.001,
+        target: str = "numpy",
+        name: str = "circuit",
+    ) -> None:
+        self.code, self.spacing = SpikeCode(ticks, tick), require_count("spacing", spacing)
+        self.ticks = ticks
+        self.parts: list[Part] = []
+        super().__init__(tick, target, name)
+
+    @property
+    def duration(self) -> Any:
+        """How long a network must run for the last answer to be out, as a Brian2 quantity."""
+        return self._steps() * self.step * second
+
+    def run(self) -> None:
+        if not self.parts:
+            raise InputError("the circuit is empty; add an Input and some parts first")
+        self.run_steps(max(0, self._steps() - round(self.network.t_ / self.step)))
+
+    def _steps(self) -> int:
+        return (1 + max(part.cycles[-1] for part in self.parts)) * self.ticks
+
+
+class Part:
+    """A group of neurons that sends a vector, `latency` cycles after the circuit's input.
+
+    Wrap a Brian2 group of your own in it to drive other parts. `rows` is None for a single vector.
+    """
+
+    def __init__(
+        self, circuit: Circuit, neurons: Any, latency: int = 0, rows: int | None = None
+    ) -> None:
+        self.circuit, self.neurons, self.latency, self.rows = circuit, neurons, latency, rows
+        #: The Brian2 `Synapses` into this part, each with a weight `w` and a `delay`.
+        self.synapses: list[Any] = []
+        self.monitor = circuit.add(brian2.SpikeMonitor, neurons)
+        if neurons not in circuit.network.objects:
+            circuit.network.add(neurons)
+        circuit.parts.append(self)
+
+    @property
+    def size(self) -> int:
+        return len(self.neurons)
+
+    @property
+    def cycles(self) -> list[int]:
+        """The cycle in which the answer to each row is sent."""
+        return [self.latency + row * self.circuit.spacing for row in range(self.rows or 1)]
+
+    @property
+    def spikes(self) -> np.recarray:
+        """All of the part's spikes so far, with the fields `neuron` and `time` (s)."""
+        return spike_table(self.monitor.i[:], self.monitor.t_[:])
+
+    @property
+    def vector(self) -> np.ndarray:
+        """The answer, read from the spikes: (size,), or (rows, size)."""
+        self._require_finished()
+        spikes, code = self.spikes, self.circuit.code
+        return self._shaped([code.decode(spikes, self.size, cycle) for cycle in self.cycles])
+
+    def _shaped(self, answers: list[np.ndarray]) -> np.ndarray:
+        return answers[0] if self.rows is None else np.array(answers)
+
+    def _require_finished(self) -> None:
+        if (
+            round(self.circuit.clock.t_[:] / self.circuit.step)
+            < (self.cycles[-1] + 1) * self.circuit.ticks
+        ):
+            raise InputError("the answer is not out yet; call `circuit.run()` first")
+
+    def _listen(
+        self,
+        source: "Part",
+        cycle: int,
+        on_spike: str,
+        pairs: tuple[np.ndarray, np.ndarray],
+        weights: np.ndarray | float = 1.0,
+        delays: np.ndarray | int = 0,
+    ) -> None:
+        """Connect a source, held back by whole cycles so that its spikes arrive in `cycle`."""
+        delays = delays + (cycle - source.latency) * self.circuit.ticks
+        made = self.circuit.synapses(source.neurons, self.neurons, on_spike, pairs, weights, delays)
+        self.synapses.append(made)
+
+
+def meeting(*sources: Part) -> tuple[Circuit, int, int | None]:
+    """The parts' circuit, the cycle in which the last of them is ready, and their rows."""
+    if not sources or not all(isinstance(source, Part) for source in sources):
+        raise InputError("a part is driven by other parts; wrap vectors in `Input` first")
+    if len({id(source.circuit) for source in sources}) > 1:
+        raise InputError("the parts belong to different circuits")
+    shapes = [
+        (source.size,) if source.rows is None else (source.rows, source.size) for source in sources
+    ]
+    if len(set(shapes)) > 1:
+        raise InputError(f"the vectors have unequal sizes: {' and '.join(map(str, shapes))}")
+    return sources[0].circuit, max(source.latency for source in sources), sources[0].rows
+
+
+class Input(Part):
+    """Sends unit phasors, (size,) or (rows, size). An element of 0 sends no spike.
+
+    `jitter` is the standard deviation of each spike's time, as a share of the cycle.
+    """
+
+    def __init__(
+        self, circuit: Circuit, phasors: ArrayLike, *, jitter: float = 0.0, seed: int = 0
+    ) -> None:
+        vectors = checked_phasors(phasors)
+        if not 0 <= jitter < np.inf:
+            raise InputError(f"jitter must be 0 or more, not {jitter}")
+        if jitter:
+            rng = np.random.default_rng([seed, len(circuit.parts)])
+            vectors = vectors * np.exp(2j * np.pi * rng.normal(0, jitter, vectors.shape))
+        spikes = circuit.code.encode(vectors, spacing=circuit.spacing)
+        arguments = vectors.shape[-1], spikes.neuron, spikes.time * second
+        neurons = circuit.add(brian2.SpikeGeneratorGroup, *arguments, clock=circuit.clock)
+        super().__init__(circuit, neurons, rows=len(vectors) if vectors.ndim == 2 else None)

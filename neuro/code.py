@@ -1,0 +1,85 @@
+"""Phasors as spike times, and back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamhd.errors import InputError, require_count, require_positive
+
+
+def spike_table(neurons: ArrayLike, times: ArrayLike) -> np.recarray:
+    """One row for each spike, in the order of time, with the fields `neuron` and `time` (s)."""
+    table = np.rec.fromarrays([neurons, times], dtype=[("neuron", int), ("time", float)])
+    return table[np.argsort(table.time, kind="stable")].view(np.recarray)
+
+
+def checked_vectors(vectors: ArrayLike, name: str = "the vector") -> np.ndarray:
+    array = np.asarray(vectors)
+    if array.dtype.kind not in "biufc" or array.ndim not in (1, 2) or not array.size:
+        raise InputError(
+            f"{name} must be numbers, (size,) or (rows, size), not {array.dtype} {array.shape}"
+        )
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} holds NaN or infinity")
+    return array.astype(complex)
+
+
+def checked_phasors(vectors: ArrayLike, name: str = "the vector") -> np.ndarray:
+    phasors = checked_vectors(vectors, name)
+    lengths = np.abs(phasors)
+    if (wrong := (lengths > 1e-3) & (np.abs(lengths - 1) > 1e-3)).any():
+        raise InputError(
+            f"{name} must hold phasors of unit length, or 0 for no spike, but one has the length "
+            f"{lengths[wrong][0]:.3g}; normalise it, or send it through `split_magnitudes`"
+        )
+    return np.where(lengths > 0.5, phasors, 0)
+
+
+@dataclass(frozen=True)
+class SpikeCode:
+    """A cycle has `ticks` steps of `tick` seconds. A spike in its middle is the phase 0."""
+
+    ticks: int = 100
+    tick: float = 0.001
+
+    def __post_init__(self) -> None:
+        require_count("ticks", self.ticks, 4)
+        require_positive("tick", self.tick)
+
+    def encode(self, phasors: ArrayLike, *, spacing: int = 1) -> np.recarray:
+        """One spike for each element that is not 0. Row `r` goes into the cycle `r · spacing`."""
+        rows = np.atleast_2d(checked_phasors(phasors))
+        row, neuron = np.nonzero(rows)
+        steps = row * spacing * self.ticks + self.ticks_of(rows[row, neuron])
+        return spike_table(neuron, steps * self.tick)
+
+    def decode(self, spikes: np.recarray, size: int, cycle: int = 0) -> np.ndarray:
+        """The vector that `size` neurons sent in one cycle. A neuron's spikes add up."""
+        cycles, ticks = np.divmod(np.rint(spikes["time"] / self.tick).astype(int), self.ticks)
+        vector, own = np.zeros(size, complex), cycles == cycle
+        phases = 2 * np.pi / self.ticks * (ticks[own] - self.ticks // 2)
+        np.add.at(vector, spikes["neuron"][own], np.exp(1j * phases))
+        return vector
+
+    def ticks_of(self, phasors: np.ndarray) -> np.ndarray:
+        # Clipped, not wrapped: a fractional power of a phase near π is far from one near −π.
+        ticks = np.rint(np.angle(phasors) / (2 * np.pi) * self.ticks) + self.ticks // 2
+        return ticks.clip(0, self.ticks - 1).astype(int)
+
+    def delays_of(self, weights: np.ndarray) -> np.ndarray:
+        """The delays, in ticks, that turn a spike's phase by each weight's angle."""
+        return np.rint(np.angle(weights) / (2 * np.pi) * self.ticks).astype(int) % self.ticks
+
+
+def split_magnitudes(vector: ArrayLike) -> tuple[np.ndarray, float]:
+    """Two unit phasors for each element, at `φ ± arccos(|z| / max|z|)`, and `max|z|`."""
+    numbers = checked_vectors(vector)
+    scale = float(np.abs(numbers).max()) or 1.0
+    angles, spread = np.angle(numbers), np.arccos(np.abs(numbers) / scale)
+    return np.exp(1j * np.concatenate([angles + spread, angles - spread], axis=-1)), scale
+
+
+def join_magnitudes(phasors: np.ndarray, scale: float) -> np.ndarray:
+    first, second = np.split(phasors, 2, axis=-1)
+    return (first + second) * scale / 2

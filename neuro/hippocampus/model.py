@@ -1,0 +1,161 @@
+"""The circuit. docs/hippocampus.md derives it from fractional power encoding."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from neuro import neurons
+from neuro.code import spike_table
+from neuro.hippocampus.paths import Path
+from neuro.hippocampus.recording import THETA, Recording
+from neuro.simulation import Simulation, brian2, second
+from streamhd.errors import InputError, require_count
+from streamhd.vfa import FractionalPowerEncoder
+
+STEP, VELOCITY_STEP = 0.002, 0.01  # seconds
+LEAK = 0.14  # seconds
+GAIN, TOP_RATE = 2000.0, 60.0  # Hz
+# The threshold rises with the oscillation's size, so a cell fires only near its crests.
+THRESHOLD, ADAPTATION = 0.1, 0.65
+BLOCKS, BLOCK_LENGTH = 16, 16
+PLANE_WAVES, PLANE_CELLS = 768, 8
+
+# `along` is the velocity along the wave. Its change, `along - recent`, makes the phase lead by the
+# time for which the cells' leak holds it back. `ahead` is `along` smoothed over distance, so that
+# it holds when the animal stops.
+OSCILLATOR = """
+dturns/dt = (theta + (3 * along - 2 * recent) / (2 * pi)) / second : 1
+drecent/dt = 2 * (along - recent) / (leak * second) : 1
+dahead/dt = (along - ahead * speed(t)) / second : 1
+along = kx * vx(t) + ky * vy(t) : 1
+kx : 1 (constant)
+ky : 1 (constant)
+"""
+# A cell fires when its summed rate uses up a random allowance. Each has a generator of its own
+# (Park and Miller's), since Brian2's `rand` would draw on the host's.
+PLACE_CELL = """
+dallowance/dt = -clip(gain * (x - threshold - adaptation * sqrt(x**2 + y**2)), 0, top) / second : 1
+draw : 1
+"""
+PLACE_CELL_RESET = "draw = (draw * 16807) % 2147483647; allowance -= log(draw / 2147483647)"
+
+
+class Wiring(NamedTuple):
+    """Each oscillator's wave vector, each cell's place, and which oscillators reach which cells."""
+
+    waves: np.ndarray
+    centres: np.ndarray
+    links: np.ndarray
+
+
+def track_wiring(path: Path, rng: np.random.Generator) -> Wiring:
+    """Blocks of Fourier phases `m = −15 … 15`, each with its own spacing of 16 cells."""
+    start, length = path.positions.min(), path.extent[0]
+    orders = np.arange(1 - BLOCK_LENGTH, BLOCK_LENGTH)
+    spacings = np.linspace(0.085, 0.135, BLOCKS) * length
+    waves = 2 * np.pi * orders / (BLOCK_LENGTH * spacings[:, None])
+    places = (np.arange(BLOCK_LENGTH) + rng.random((BLOCKS, 1))) * spacings[:, None]
+    # A cell whose field would run off the track could not show its whole precession.
+    block, cell = np.nonzero(np.minimum(places, length - places) > 0.9 * spacings[:, None])
+    order = np.argsort(places[block, cell])
+    links = np.arange(BLOCKS).repeat(len(orders))[:, None] == block[order]
+    return Wiring(waves.reshape(-1, 1), start + places[block, cell][order, None], links)
+
+
+def plane_wiring(path: Path, rng: np.random.Generator) -> Wiring:
+    """Waves from a disc, as in the jinc kernel, and cells on a jittered grid."""
+    scale, seed = 0.1 * path.extent.max(), int(rng.integers(2**31))
+    waves = FractionalPowerEncoder(PLANE_WAVES // 2, "jinc", scale, seed=seed, ndim=2).phases
+    grid = np.indices((PLANE_CELLS, PLANE_CELLS)).reshape(2, -1).T + rng.uniform(
+        0.25, 0.75, (PLANE_CELLS**2, 2)
+    )
+    centres = path.positions.min(axis=0) + grid / PLANE_CELLS * path.extent
+    return Wiring(np.vstack([waves, -waves]), centres, np.ones((PLANE_WAVES, len(centres)), bool))
+
+
+class Hippocampus(Simulation):
+    """`oscillators` integrate velocity, and reach the place `cells` through delayed `links`.
+
+    `waves` says which oscillators fire: "ahead", those whose wave points the way that the animal
+    runs. The other two are controls: "fixed", one half whatever the heading, and "all".
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        seed: int = 0,
+        waves: str = "ahead",
+        target: str = "numpy",
+        name: str = "hippocampus",
+    ) -> None:
+        gates = {"ahead": "ahead >= 0", "fixed": "kx >= 0", "all": "True"}
+        if waves not in gates:
+            raise InputError(f"waves must be one of {', '.join(gates)}, not {waves!r}")
+        super().__init__(STEP, target, name)
+        rng = np.random.default_rng(require_count("seed", seed, 0))
+        self.path = path
+        self.wiring = wiring = (track_wiring if path.ndim == 1 else plane_wiring)(path, rng)
+
+        firing = {"threshold": f"turns >= 1 and {gates[waves]}"}
+        self.oscillators = self.neurons(len(wiring.waves), OSCILLATOR, self._senses(), **firing)
+        self.every(1, self.oscillators, "turns -= int(turns >= 1)", when="resets")
+        self.oscillators.kx[:], self.oscillators.ky[:] = _planar(wiring.waves).T
+        self.oscillators.ahead[:] = 1e-9 * wiring.waves[:, 0]
+        # The phases start as the code of the first position, half a cycle off so that a field's
+        # middle fires in the middle of the theta cycle.
+        self.oscillators.turns[:] = (wiring.waves @ path.positions[0] / (2 * np.pi) + 0.5) % 1
+
+        constants = neurons.turning(2 * np.pi * THETA * STEP, np.exp(-STEP / LEAK))
+        constants |= {
+            "gain": GAIN,
+            "top": TOP_RATE,
+            "threshold": THRESHOLD,
+            "adaptation": ADAPTATION,
+        }
+        firing = {"threshold": "allowance < 0", "reset": PLACE_CELL_RESET}
+        self.cells = self.neurons(
+            len(wiring.centres), neurons.RESONATOR + PLACE_CELL, constants, **firing
+        )
+        self.every(1, self.cells, neurons.TURN, when="before_groups")
+        self.cells.draw[:] = rng.integers(1, 2**31 - 1, len(self.cells))
+        self.cells.allowance[:] = rng.exponential(size=len(self.cells))
+
+        source, cell = np.nonzero(wiring.links)
+        lags = np.vecdot(wiring.waves[source], wiring.centres[cell]) / (2 * np.pi) % 1
+        active = wiring.links.sum(axis=0)[cell] * (1 if waves == "all" else 0.5)
+        weights, delays = 1 / (active * LEAK * THETA), np.rint(lags / (THETA * STEP))
+        self.links = self.synapses(
+            self.oscillators, self.cells, neurons.RESONATOR_INPUT, (source, cell), weights, delays
+        )
+        self.monitor = self.add(brian2.SpikeMonitor, self.cells)
+
+    def run(self, report: Callable[[float], None] | None = None) -> Recording:
+        """Run the whole path. `report` is told the share that is done."""
+        self.run_steps(max(0, int((self.path.duration - self.network.t_) / STEP)), report)
+        spikes = spike_table(self.monitor.i[:], self.monitor.t_[:] + self.path.times[0])
+        return Recording(self.path, spikes, len(self.cells))
+
+    def _senses(self) -> dict[str, object]:
+        """Velocity, the only input. `speed` is in units of 2 % of the arena a second."""
+        times = self.path.times[0] + np.arange(
+            0, self.path.duration + 2 * VELOCITY_STEP, VELOCITY_STEP
+        )
+        velocity = _planar(np.diff(self.path.at(times), axis=0)) / VELOCITY_STEP
+        speed = np.minimum(np.hypot(*velocity.T) / (0.02 * self.path.extent.max()), 1 / STEP)
+        series = {"vx": velocity[:, 0], "vy": velocity[:, 1], "speed": speed}
+        return {"theta": THETA, "leak": LEAK} | {
+            name: brian2.TimedArray(
+                values.copy(), VELOCITY_STEP * second, name=f"{self.network.name}_{name}"
+            )
+            for name, values in series.items()
+        }
+
+
+def _planar(vectors: np.ndarray) -> np.ndarray:
+    return np.pad(vectors, ((0, 0), (0, 2 - vectors.shape[1])))
+
+
+def simulate(path: Path, *, seed: int = 0, waves: str = "ahead") -> Recording:
+    return Hippocampus(path, seed=seed, waves=waves).run()

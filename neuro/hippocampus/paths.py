@@ -1,0 +1,112 @@
+"""Where the animal goes."""
+
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import fspath
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamhd.errors import InputError, require_count, require_positive
+from streamhd.files.audio import Pathish, blaming
+from streamhd.files.csv import open_table
+from streamhd.files.tables import channel_key
+
+LONGEST = 6 * 3600  # seconds
+
+
+class Path:
+    """`times` in seconds, and `positions` in metres: (samples,) on a track, or (samples, 2)."""
+
+    def __init__(self, times: ArrayLike, positions: ArrayLike) -> None:
+        self.times, places = np.asarray(times, float), np.asarray(positions, float)
+        self.positions = places[:, None] if places.ndim == 1 else places
+        if self.times.ndim != 1 or self.positions.shape not in (
+            (len(self.times), 1),
+            (len(self.times), 2),
+        ):
+            raise InputError(
+                f"a path needs one or two coordinates for each time, not {places.shape} for "
+                f"{self.times.shape}"
+            )
+        if not (np.isfinite(self.times).all() and np.isfinite(places).all()):
+            raise InputError("the path holds NaN or infinity; remove those samples")
+        if len(stalls := np.flatnonzero(np.diff(self.times) <= 0)):
+            raise InputError(
+                f"the path's times must rise, but sample {stalls[0] + 2} is no later than the "
+                "one before"
+            )
+        if len(self.times) < 2 or not self.extent.any():
+            raise InputError("the path does not move; it needs two or more different positions")
+        if self.duration > LONGEST:
+            raise InputError(
+                f"the path lasts {self.duration:.0f} s, and {LONGEST} are allowed; "
+                "are its times in seconds?"
+            )
+
+    @property
+    def ndim(self) -> int:
+        return self.positions.shape[1]
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+    @property
+    def extent(self) -> np.ndarray:
+        return np.ptp(self.positions, axis=0)
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        """Positions, (times, ndim), on straight lines between the samples."""
+        return np.column_stack([np.interp(times, self.times, axis) for axis in self.positions.T])
+
+    def velocity(self, times: np.ndarray, over: float = 0.2) -> np.ndarray:
+        return (self.at(times + over / 2) - self.at(times - over / 2)) / over
+
+    def until(self, seconds: float) -> Self:
+        kept = self.times <= self.times[0] + seconds
+        return type(self)(self.times[kept], self.positions[kept])
+
+
+def linear_track(length: float = 2.0, laps: int = 12, seed: int = 0) -> Path:
+    """A synthetic rat runs there and back, at a speed that varies between and within runs."""
+    rng = np.random.default_rng(seed)
+    way = np.linspace(0, require_positive("length", length), 201)
+    positions, steps = [way[:1]], [np.zeros(1)]
+    for run in range(2 * require_count("laps", laps)):
+        speed = np.interp(way, np.linspace(0, length, 5), rng.uniform(0.8, 1.2, 5)) * rng.uniform(
+            0.25, 0.5
+        )
+        speed *= np.minimum(1, 0.3 + np.minimum(way, length - way) / 0.1)  # it slows down to turn
+        positions.append(way[1:] if run % 2 == 0 else way[-2::-1])
+        steps.append(np.diff(way) / speed[1:])
+    return Path(np.cumsum(np.concatenate(steps)), np.concatenate(positions))
+
+
+@contextmanager
+def archive(file: Pathish, *names: str) -> Iterator[Mapping[str, np.ndarray]]:
+    with blaming(file), open(file, "rb") as opened:
+        try:
+            stored = np.load(opened)
+            arrays = {name: stored[name] for name in names}
+        except (ValueError, LookupError, EOFError, zipfile.BadZipFile):
+            raise InputError(
+                f"must be a NumPy archive with the arrays {', '.join(names)}"
+            ) from None
+        yield arrays
+
+
+def read_path(file: Pathish) -> Path:
+    """From a NumPy archive with `t` and `pos`, or a CSV file with a time, x and perhaps y."""
+    if fspath(file).lower().endswith(".npz"):
+        with archive(file, "t", "pos") as arrays:
+            return Path(arrays["t"], arrays["pos"])
+    with open_table(file) as table:
+        if not table.timed:
+            raise InputError('has no time column; add one, named "time"')
+        if "x" in (keys := set(map(channel_key, table.channels))):
+            table.select(sorted(keys & {"x", "y"}))
+        samples = list(table.samples())
+        return Path(np.array([s.time for s in samples]), [s.values for s in samples])

@@ -1,0 +1,84 @@
+"""Each runs a circuit of one part, and returns the part with its `vector` and `spikes`.
+
+Operands are (size,), or (rows, size) to run many in one simulation.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuro.arithmetic import Bind, Bundle, Permute, Power, Unbind
+from neuro.blocks import BlockBind, BlockPower, BlockUnbind
+from neuro.circuit import Circuit, Input, Part
+from neuro.code import checked_phasors
+from neuro.memory import Memory
+from streamhd.algebra import BlockCode
+from streamhd.errors import InputError
+
+P = TypeVar("P", bound=Part)
+
+
+def _run(
+    make: Callable[..., P],
+    operands: Iterable[ArrayLike],
+    circuit: Circuit,
+    jitter: float = 0.0,
+    seed: int = 0,
+) -> P:
+    part = make(*(Input(circuit, operand, jitter=jitter, seed=seed) for operand in operands))
+    circuit.run()
+    return part
+
+
+def bind(
+    a: ArrayLike, b: ArrayLike, ticks: int = 100, *, jitter: float = 0.0, seed: int = 0
+) -> Bind:
+    return _run(Bind, [a, b], Circuit(ticks), jitter, seed)
+
+
+def unbind(bound: ArrayLike, key: ArrayLike, ticks: int = 100) -> Unbind:
+    return _run(Unbind, [bound, key], Circuit(ticks))
+
+
+def bundle(vectors: Iterable[ArrayLike], ticks: int = 100) -> Bundle:
+    return _run(Bundle, vectors, Circuit(ticks))
+
+
+def permute(vector: ArrayLike, times: int = 1, ticks: int = 100) -> Permute:
+    return _run(lambda source: Permute(source, times), [vector], Circuit(ticks))
+
+
+def power(base: ArrayLike, exponent: float, ticks: int = 100) -> Power:
+    return _run(lambda source: Power(source, exponent), [base], Circuit(ticks))
+
+
+def recall(cue: ArrayLike, patterns: ArrayLike, ticks: int = 100) -> Memory:
+    return _run(lambda source: Memory(source, patterns), [cue], Circuit(ticks, spacing=14))
+
+
+def block_bind(a: ArrayLike, b: ArrayLike, length: int = 32) -> BlockBind:
+    return _run(partial(BlockBind, length=length), _indices_only(a, b), Circuit(4))
+
+
+def block_unbind(bound: ArrayLike, key: ArrayLike, length: int = 32) -> BlockUnbind:
+    return _run(partial(BlockUnbind, length=length), _indices_only(bound, key), Circuit(4))
+
+
+def block_power(base: ArrayLike, exponent: float, length: int = 32, ticks: int = 256) -> BlockPower:
+    vectors = checked_phasors(base)
+    if (
+        np.count_nonzero(BlockCode(vectors.shape[-1], length=length).split(vectors), axis=-1) > 1
+    ).any():
+        raise InputError(f"the base must have one active element in each block of {length}")
+    return _run(
+        lambda source: BlockPower(source, exponent, length), [base], Circuit(ticks, spacing=2)
+    )
+
+
+def _indices_only(*codes: ArrayLike) -> tuple[ArrayLike, ...]:
+    if not all(np.isin(code, (0, 1)).all() for code in codes):
+        raise InputError("a block code must hold only 0 and 1; see `phasors_to_blocks`")
+    return codes

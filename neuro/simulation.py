@@ -1,0 +1,87 @@
+"""Brian2, kept from touching the host program: its handlers, its random state, its own networks."""
+
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from streamhd.errors import InputError, MissingExtraError
+
+# On import Brian2 takes over Ctrl-C and uncaught exceptions, and off the main thread it raises.
+with patch.object(signal, "signal"), patch.object(sys, "excepthook", sys.excepthook):
+    try:
+        import brian2
+    except ImportError:
+        raise MissingExtraError("simulating spikes", "neuro") from None
+
+second = brian2.second
+__all__ = ["Simulation", "brian2", "second"]
+
+
+class Simulation:
+    """Makes Brian2 objects on a clock of their own, and gathers them in `network`.
+
+    `target` is "numpy", or "cython", which needs a C compiler and first compiles for a minute.
+    """
+
+    def __init__(self, step: float, target: str, name: str) -> None:
+        targets = {"numpy": brian2.NumpyCodeObject, "cython": brian2.CythonCodeObject}
+        if target not in targets:
+            raise InputError(f'the target must be "numpy" or "cython", not {target!r}')
+        self.step, self._name, self._target, self._count = step, name, targets[target], 0
+        self._clocks: dict[int, Any] = {}
+        self.clock = self.clock_of(1)
+        #: Add your own neurons, synapses and monitors to it, or add its objects to your network.
+        self.network = brian2.Network(name=name)
+
+    def clock_of(self, steps: int) -> Any:
+        if steps not in self._clocks:
+            self._clocks[steps] = brian2.Clock(
+                steps * self.step * second, f"{self._name}_clock{steps}"
+            )
+        return self._clocks[steps]
+
+    def add(self, kind: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        made = kind(*arguments, **self._identity(), **options)
+        self.network.add(made)
+        return made
+
+    def neurons(self, count: int, model: str, constants: Mapping[str, Any], **options: Any) -> Any:
+        namespace = {"step": self.step * second, **constants}
+        if "threshold" in options:
+            options.setdefault("reset", "")
+        options |= {"clock": self.clock, "method": "euler", "namespace": namespace}
+        return self.add(brian2.NeuronGroup, count, model, **options)
+
+    def every(self, steps: int, group: Any, code: str, when: str = "start") -> None:
+        group.run_regularly(code, clock=self.clock_of(steps), when=when, **self._identity())
+
+    def synapses(
+        self,
+        source: Any,
+        target: Any,
+        on_spike: str,
+        pairs: tuple[np.ndarray, np.ndarray],
+        weights: np.ndarray | float = 1.0,
+        delays: np.ndarray | int = 0,
+    ) -> Any:
+        """From `pairs[0]` to `pairs[1]`, each with a weight `w` and a delay in steps."""
+        options = {"on_pre": on_spike, "clock": self.clock, "namespace": target.namespace}
+        made = self.add(brian2.Synapses, source, target, "w : 1", **options)
+        made.connect(i=pairs[0], j=pairs[1])
+        made.w[:] = weights
+        made.delay[:] = delays * self.step * second
+        return made
+
+    def run_steps(self, steps: int, report: Callable[[float], None] | None = None) -> None:
+        tell = report and (lambda _elapsed, share, *_: report(share))
+        duration = steps * self.step * second
+        self.network.run(duration, report=tell, report_period=0.1 * second, namespace={})
+
+    def _identity(self) -> dict[str, Any]:
+        # Compiled code is cached by name, so the same circuit must get the same names.
+        self._count += 1
+        return {"name": f"{self._name}_{self._count:03}", "codeobj_class": self._target}
