@@ -12,8 +12,8 @@ from fitting import background, clips, linear, student, teacher
 from fitting.hearing import Hearing
 from streamhd.features import speech as front_end
 from streamhd.files.audio import read_audio
+from streamhd.files.folders import AUDIO_SUFFIXES
 from streamhd.recognition.background import PARAMETERS as BACKGROUND
-from streamhd.recognition.examples import AUDIO_SUFFIXES
 
 Arrays = Mapping[str, np.ndarray]
 

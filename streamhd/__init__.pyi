@@ -2,17 +2,23 @@ from . import algebra, encoders, vfa
 from .encoders import LagRing, LinearMap, RecursiveSWarp, ScatterCode, SWarp, Warp
 from .errors import DeviceError, InputError, MissingExtraError, StreamHDError
 from .files.audio import read_audio
-from .recognition.events import Classification, Detection, Gap, Hypothesis
+from .recognition.events import Classification, Detection, Fault, Gap, Hypothesis, State
 from .recognition.recognizer import Recognizer
+from .recognition.sensing.fusion import Fused
+from .series import Series
+from .streams.asynchronous import iterate
 from .streams.devices import devices
 from .streams.files import audio_file, audio_pipe
 from .streams.microphone import microphone
 from .streams.operators import feature_frames, hypervectors, lags, recognize, resample, utterances
+from .streams.sensors import fuse, sensor_file, sensor_pipe
 
 __all__ = [
     "Classification",
     "Detection",
     "DeviceError",
+    "Fault",
+    "Fused",
     "Gap",
     "Hypothesis",
     "InputError",
@@ -23,6 +29,8 @@ __all__ = [
     "RecursiveSWarp",
     "SWarp",
     "ScatterCode",
+    "Series",
+    "State",
     "StreamHDError",
     "Warp",
     "algebra",
@@ -31,12 +39,16 @@ __all__ = [
     "devices",
     "encoders",
     "feature_frames",
+    "fuse",
     "hypervectors",
+    "iterate",
     "lags",
     "microphone",
     "read_audio",
     "recognize",
     "resample",
+    "sensor_file",
+    "sensor_pipe",
     "utterances",
     "vfa",
 ]

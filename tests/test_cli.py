@@ -140,7 +140,7 @@ def test_train_replaces_a_model_only_with_force(folder, model):
         ("listen absent.shd", "absent.shd: no such model"),
         ("listen home.shd --input absent.wav", "absent.wav: No such file"),
         ("listen home.shd --input absent.wav --rate 8000", "raw samples"),
-        ("classify home.shd empty", "empty: Is a directory"),
+        ("classify home.shd empty", "empty: must hold one audio or CSV file"),
         ("forget home.shd lights", "did you mean 'lights on'"),
         ("forget absent.shd lights", "no such model"),
     ],

@@ -79,7 +79,7 @@ def test_with_symmetric_phases_precession_all_but_vanishes():
 
 
 def test_a_field_is_where_its_synapses_put_it():
-    model = hc.Hippocampus(hc.linear_track(laps=1))
+    model = hc.Hippocampus(SHORT)
     cells, centres = model.links.j[:], model.wiring.centres[:, 0]
     lags = (
         model.wiring.waves[model.links.i[:], 0]

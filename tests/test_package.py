@@ -13,11 +13,11 @@ from conftest import RATE, ROOT, clip
 
 LEVELS = {
     **dict.fromkeys(["errors", "threads"], 0),
-    "sound": 1,
+    **dict.fromkeys(["series", "sound"], 1),
     **dict.fromkeys(["algebra", "features", "files"], 2),
     **dict.fromkeys(["encoders", "vfa"], 3),
     "recognition": 4,
-    "streams": 5,
+    **dict.fromkeys(["estimators", "streams"], 5),
     "cli": 6,
     "__main__": 7,
 }
@@ -99,6 +99,14 @@ def test_the_rats_density_integrates_to_one(data, tmp_path):
     arguments = tmp_path / "figure.png", data / "rat/open_field.npz"
     printed = python(ROOT / "examples/vfa/rat_density.py", *arguments)
     assert float(printed.split()[-1]) == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["from_a_pipe", "fused", "with_asyncio"])
+def test_the_sensor_examples_find_the_gestures(name):
+    lines = python(ROOT / "examples/sensors/wrist.py")
+    printed = python(ROOT / f"examples/sensors/{name}.py", input=lines).splitlines()
+    assert [line.split()[0] for line in printed] == ["circle", "shake", "shake", "circle"]
+    assert ["gyro" in line for line in printed] == [name == "fused"] * 2 + [False] * 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from streamhd.errors import InputError, require_count, require_positive
 from streamhd.files.audio import Pathish, blaming
 from streamhd.files.csv import open_table
-from streamhd.files.tables import channel_key
+from streamhd.series import channel_key
 
 LONGEST = 6 * 3600  # seconds
 

@@ -9,7 +9,8 @@ import typer
 import neuro
 import streamhd
 from streamhd.cli import options
-from streamhd.cli.following import follow, on_first
+from streamhd.cli.following import follow
+from streamhd.cli.sources import open_source
 from streamhd.cli.text import counted, json_result, note, result
 from streamhd.errors import InputError
 
@@ -18,6 +19,7 @@ def classify(
     model: options.Model,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Clips of one word each.")],
     as_json: options.Json = False,
+    rate: options.Rate = None,
     method: options.Method = None,
     backend: options.Backend = "numpy",
 ) -> None:
@@ -25,7 +27,7 @@ def classify(
     words, readout, failed = _with_words(model, method), _readout(backend), False
     for file in files:
         try:
-            answer = words.classify(file, readout=readout)
+            answer = words.classify(file, rate=rate, readout=readout)
         except InputError as error:
             note(f"error: {error}")
             failed = True
@@ -41,10 +43,14 @@ def listen(
     model: options.Model,
     device: options.Device = None,
     source: Annotated[
-        str | None, typer.Option("--input", metavar="FILE", help="An audio file, or - for a pipe.")
+        str | None,
+        typer.Option(
+            "--input", metavar="FILE", help="Audio, CSV, a folder of sensors, or - for a pipe."
+        ),
     ] = None,
     rate: Annotated[
-        int | None, typer.Option(help="The pipe holds raw samples at this rate, not WAV.")
+        float | None,
+        typer.Option(metavar="HZ", help="Of raw sound on a pipe, or of CSV with no time."),
     ] = None,
     channels: Annotated[int, typer.Option(help="The channels of raw samples.")] = 1,
     encoding: Annotated[str, typer.Option(help="The encoding of raw samples.")] = "s16le",
@@ -56,20 +62,8 @@ def listen(
     """Find the words live, in a file, or on a pipe."""
     from streamhd.cli.views import view
 
-    if source is not None and device is not None:
-        raise InputError("--input and --device both name a source; give one of them")
-    if (rate is not None and source != "-") or (not rate and (channels, encoding) != (1, "s16le")):
-        raise InputError(
-            "--rate, --channels and --encoding describe raw samples: --input - --rate N"
-        )
     words = _with_words(model, method)
-    if source is None:
-        ready = f"Listening for {counted(len(words.words), 'word')}. Ctrl-C ends it."
-        sound = streamhd.microphone(device).pipe(on_first(lambda: note(ready)))
-    elif source == "-":
-        sound = streamhd.audio_pipe(rate=rate, channels=channels, encoding=encoding)
-    else:
-        sound = streamhd.audio_file(source)
+    sound = open_source(words, source, device, rate, channels, encoding)
     with view(as_json=as_json, partial=partial) as show:
         follow(sound.pipe(streamhd.recognize(words, readout=_readout(backend))), show)
 

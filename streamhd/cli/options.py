@@ -14,6 +14,9 @@ Device = Annotated[
 Backend = Annotated[
     Literal["numpy", "spiking"], typer.Option(help="Whether a Brian2 network chooses each word.")
 ]
+Rate = Annotated[
+    float | None, typer.Option(metavar="HZ", help="The rate of CSV with no time column.")
+]
 Method = Annotated[
     Literal["chains", "paper"] | None,
     typer.Option(help="The recogniser: chains, unless the model was trained with another."),

@@ -1,7 +1,8 @@
 """Commands that make and change a model."""
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -21,6 +22,7 @@ def teach(
     ] = None,
     takes: Annotated[int, typer.Option(min=1, help="How many times you will say it.")] = 3,
     device: options.Device = None,
+    rate: options.Rate = None,
 ) -> None:
     """Say a word three times to add it to a model."""
     from streamhd.recognition import examples, model_file
@@ -28,12 +30,12 @@ def teach(
 
     label = examples.clean_label(label)
     with model_file.locked(model) as target:  # fail now, not after the user has spoken
-        if target.exists():
-            streamhd.Recognizer.load(model)
+        if target.exists() and streamhd.Recognizer.load(model).sensors and not files:
+            raise InputError(f"{model}: is a model of sensors; name the files of the new takes")
     heard = files or _record(label, takes, device)
     with streamhd.Recognizer.edit(model) as recognizer:
         for take in heard:
-            recognizer.learn(label, take, rate=RATE)
+            recognizer.learn(label, take, rate=rate if files else RATE)
     note(f"Saved {model}: “{label}” has {counted(recognizer.words[label], 'example')}.")
 
 
@@ -65,26 +67,41 @@ def _record(label: str, wanted: int, device: str | None) -> list[Any]:
 
 
 def train(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Takes, as DIR/<label>/take.wav.")],
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help="Takes, as DIR/<label>/take.wav or .csv; or one CSV with labels."
+        ),
+    ],
     model: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The new model.")],
     force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
+    kind: Annotated[
+        Literal["events", "states"],
+        typer.Option(help="For sensors: what starts and ends, or what lasts."),
+    ] = "events",
+    rate: options.Rate = None,
     method: options.Method = None,
 ) -> None:
     """Make a model from a folder of takes for each word."""
-    from streamhd.recognition import examples, model_file
+    from streamhd.files import csv, folders
+    from streamhd.files.audio import blaming
+    from streamhd.recognition import model_file
 
     with model_file.locked(model) as target:
         if target.exists() and not force:
-            raise InputError(f"{model}: exists, and may hold the only copy of its examples; "
-                             "choose another name, or replace it with --force")  # fmt: skip
-        recognizer, takes = (
-            streamhd.Recognizer(method=method or "chains"),
-            examples.takes_in(folder),
-        )
-        for label, path in takes:
-            recognizer.learn(label, path)
+            raise InputError(
+                f"{model}: exists, and may hold the only copy of its examples; "
+                "choose another name, or replace it with --force"
+            )
+        recognizer = streamhd.Recognizer(method=method or "chains", kind=kind)
+        long = source.is_file()
+        takes = csv.labelled_takes(source, rate=rate) if long else folders.takes_in(source)
+        with blaming(source) if long else nullcontext():
+            for label, take in takes:
+                recognizer.learn(label, take, rate=rate)
         note(
-            f"Learning {counted(len(recognizer.words), 'word')} from {counted(len(takes), 'take')}."
+            f"Learning {counted(len(recognizer.words), 'label')} from "
+            f"{counted(len(takes), 'take')}."
         )
         recognizer.save(model)
     note(f"Saved {model}.")

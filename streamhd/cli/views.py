@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.text import Text
 
 from streamhd.cli.text import json_result, note, printable, result
-from streamhd.recognition.events import Detection, Event, Gap, Hypothesis
+from streamhd.recognition.events import Detection, Event, Fault, Gap, Hypothesis, State
 
 GUESS_SHOWN = 0.6  # seconds
 
@@ -31,7 +31,12 @@ def view(*, as_json: bool, partial: bool) -> Iterator[Callable[[Event], None]]:
 
 
 def _as_json(event: Event) -> None:
-    json_result({"event": type(event).__name__.lower(), **asdict(event)})
+    json_result(
+        {
+            "event": type(event).__name__.lower(),
+            **{k: v for k, v in asdict(event).items() if v != {}},
+        }
+    )
 
 
 def _as_line(event: Event) -> None:
@@ -39,12 +44,16 @@ def _as_line(event: Event) -> None:
         result(f"{event.start:.2f}", f"{event.end:.2f}", event.label, f"{event.score:.3f}")
     elif isinstance(event, Hypothesis):
         result(f"{event.start:.2f}", "...", event.label, f"{event.score:.3f}")
+    elif isinstance(event, State):
+        result(f"{event.start:.2f}", "...", event.label or "(none)", f"{event.score:.3f}")
     else:
         note(_lost(event))
 
 
-def _lost(gap: Gap) -> str:
-    return f"sound was lost from {gap.start:.2f} to {gap.end:.2f} s"
+def _lost(event: Gap | Fault) -> str:
+    if isinstance(event, Fault):
+        return printable(f"{event.sensor or 'skipped'}: {event.message}")
+    return f"input was lost from {event.start:.2f} to {event.end:.2f} s"
 
 
 class Screen:
@@ -62,6 +71,10 @@ class Screen:
             times = f"{event.start:8.2f} to {event.end:.2f} s  "
             word, score = (printable(event.label), "bold green"), (f"  {event.score:.2f}", "dim")
             self.console.print(Text.assemble(times, word, score))
+        elif isinstance(event, State):
+            self.console.print(
+                Text(f"{event.start:8.2f} s  now {printable(event.label or '(none)')}", "cyan")
+            )
         else:
             self.console.print(Text(_lost(event), "yellow"))
 

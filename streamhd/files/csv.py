@@ -1,16 +1,21 @@
 """CSV files to tables, through CleverCSV, which finds their encoding and separator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice, pairwise
 from os import fspath
 
 import clevercsv
+import numpy as np
+from clevercsv.dialect import SimpleDialect
 
 from streamhd.errors import InputError
 from streamhd.files.audio import Pathish, blaming
-from streamhd.files.tables import Table
+from streamhd.files.tables import Sample, Table
+from streamhd.series import FEWEST_SAMPLES, Series, longest_step
 
 SNIFFED_CHARACTERS = 8000
+LIVE_PEEK = 8  # rows
 
 
 @contextmanager
@@ -23,3 +28,69 @@ def open_table(path: Pathish, *, rate: float | None = None) -> Iterator[Table]:
             )
         except (clevercsv.exceptions.NoDetectionResult, clevercsv.Error, UnicodeError):
             raise InputError("not readable as a table; save it as CSV") from None
+
+
+def line_table(lines: Iterable[str], *, rate: float | None = None) -> Table:
+    """The table on a live stream of lines. Its first few tell its form."""
+    rest = iter(lines)
+    first = list(islice((line for line in rest if line.strip()), LIVE_PEEK + 4))
+    dialect = clevercsv.Sniffer().sniff("".join(first[len(first) // 3 :])) or "excel"
+    # One reader for each line, so that a stray quote cannot swallow those after it.
+    rows = (row for line in chain(first, rest) for row in _cells(line, dialect))
+    return Table(rows, rate=rate, peek=LIVE_PEEK)
+
+
+def _cells(line: str, dialect: SimpleDialect | str) -> list[list[str]]:
+    try:
+        return list(clevercsv.reader([line], dialect))
+    except clevercsv.Error:
+        return [[line]]
+
+
+def as_series(table: Table, samples: Sequence[Sample], rate: float | None) -> Series:
+    values = np.reshape([sample.values for sample in samples], (len(samples), len(table.channels)))
+    times = np.array([sample.time for sample in samples]) if table.timed else None
+    return Series(
+        values,
+        times=times,
+        rate=None if table.timed else rate,
+        channels=table.channels if table.named else None,
+    )
+
+
+def read_series(
+    path: Pathish, *, rate: float | None = None, like: Series | None = None, most: int | None = None
+) -> Series:
+    """A whole file, in the channels of `like`. Reading stops soon after `most` values."""
+    with open_table(path, rate=rate) as table:
+        if like is not None and like.channels:
+            table.select(like.channels)
+        return as_series(
+            table, list(islice(table.samples(), most and most // len(table.channels) + 1)), rate
+        )
+
+
+def labelled_takes(path: Pathish, *, rate: float | None = None) -> list[tuple[str, Series]]:
+    """The runs of one label in a long recording, cut at gaps. Rows with no label are left out."""
+    with open_table(path, rate=rate) as table:
+        if not table.labelled:
+            raise InputError(
+                'has no label column; add one named "label", or use a folder for each label'
+            )
+        samples = list(table.samples())
+        series, labels = as_series(table, samples, rate), np.array([s.label or "" for s in samples])
+        breaks = labels[1:] != labels[:-1]
+        if series.times is not None:
+            breaks |= np.diff(series.times) > longest_step(series.usual_rate() or 1)
+        cuts = [0, *(np.flatnonzero(breaks) + 1), len(series)]
+        takes = [
+            (str(labels[a]), series[a:b])
+            for a, b in pairwise(cuts)
+            if labels[a] and b - a >= FEWEST_SAMPLES
+        ]
+        if lost := sorted(set(labels) - {label for label, _ in takes} - {""}):
+            raise InputError(
+                f"the label {str(lost[0])!r} never lasts {FEWEST_SAMPLES} rows; "
+                "give it on every row that it covers"
+            )
+        return takes

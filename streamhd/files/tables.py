@@ -2,8 +2,7 @@
 
 import math
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +11,7 @@ import dateutil.parser
 import numpy as np
 
 from streamhd.errors import InputError
+from streamhd.series import bare_name, channel_key, name_words
 
 MOST_COLUMNS, MOST_TITLE_ROWS = 1024, 200
 TIME_WORDS = {
@@ -62,22 +62,8 @@ class Sample(NamedTuple):
     label: str | None
 
 
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
-    return re.findall(r"[^\W_]+", spaced.casefold())
-
-
-def _bare(name: str) -> str:
-    return " ".join(_words(re.sub(r"\(.*?\)|\[.*?\]", "", name)))
-
-
-def channel_key(name: str) -> str:
-    """What columns are matched by: the name without its unit, letter case and punctuation."""
-    return _bare(name).replace(" ", "")
-
-
 def _is_time(name: str) -> bool:
-    words = _bare(name).split()
+    words = bare_name(name).split()
     only_units = bool(words) and set(words) <= {"t", *TIME_UNITS} and words != ["s"]
     return only_units or channel_key(name) in TIME_WORDS or bool(TIME_WORDS.intersection(words))
 
@@ -147,9 +133,9 @@ class Table:
             )
         self.timed, self.labelled = self._time is not None, self._label is not None
 
-    def select(self, channels: list[str], *, by_name: bool = True) -> None:
+    def select(self, channels: list[str]) -> None:
         """Read these channels only, in this order."""
-        if self.named and by_name:
+        if self.named:
             columns = dict(zip(map(channel_key, self.channels), self._channels, strict=True))
             if missing := [name for name in channels if channel_key(name) not in columns]:
                 raise InputError(
@@ -164,42 +150,37 @@ class Table:
             )
         self.channels = channels
 
-    def samples(self, skipped: Callable[[str], None] | None = None) -> Iterator[Sample]:
-        """A bad row is an error, unless `skipped` is there to be told of it."""
+    def samples(self) -> Iterator[Sample]:
+        """The samples of a recording. A bad row is an error."""
         latest = -math.inf
         for number, cells in chain(self._first, self._rest):
+            sample = self._read(number, cells)
+            if sample.time is not None:
+                if sample.time < latest:
+                    raise self._fault(number, self._time, "time runs backwards; sort the rows")
+                latest = sample.time
+            yield sample
+
+    def live_samples(self) -> Iterator[Sample | str]:
+        """The samples of a live stream. A bad row gives a message in its place."""
+        for number, cells in chain(self._first, self._rest):
             try:
-                sample = self._read(number, cells + [""] * (self._width - len(cells)))
-                if sample.time is not None and skipped is None:  # a live stream minds its own order
-                    if sample.time < latest:
-                        raise self._fault(number, self._time, "time runs backwards; sort the rows")
-                    latest = sample.time
+                yield self._read(number, cells)
             except InputError as error:
-                if skipped is None:
-                    raise
-                skipped(str(error))
-            else:
-                yield sample
+                yield str(error).partition("; ")[0]
 
     def _find_data(self, peek: int) -> tuple[list[Row], list[Row]]:
         """The rows above the data, and its first rows. A line of a title may hold a number too."""
         above: list[Row] = []
         data: list[Row] = []
         for row in self._rest:
-            values = sum(map(_is_value, row[1]))
-            if values and (2 * values >= _filled(row) or values > 1):
+            values, filled = sum(map(_is_value, row[1])), _filled(row)
+            under_header = bool(above) and _filled(above[-1]) >= filled
+            is_data = values > 1 or (values == 1 and (filled <= 2 or under_header))
+            # Text among the data stays there, as a fault to report, unless it looks like a header.
+            is_fault = bool(data) and (len(data) > 3 or filled < _filled(data[0]) or under_header)
+            if is_data or is_fault:
                 data.append(row)
-            elif (
-                (data and _filled(row) < max(map(_filled, data)))
-                or len(data) > 3
-                or (
-                    above
-                    and data
-                    and _filled(above[-1]) >= _filled(row)
-                    and _filled(data[0]) >= _filled(row)
-                )
-            ):
-                data.append(row)  # a fault among the data, which `samples` reports
             else:
                 above, data = [*above, *data, row], []
             if len(data) >= peek or len(above) > MOST_TITLE_ROWS:
@@ -232,13 +213,13 @@ class Table:
             moments = [m for cell in cells if (m := _moment(cell)) is not None]
             if moments or (numbers and _is_time(name)):
                 clocks.append((column, moments or numbers))
-            elif _bare(name) in LABEL_NAMES:
+            elif bare_name(name) in LABEL_NAMES:
                 labels.insert(0, column)
             elif _is_time(name) or not cells:
                 continue
             elif not numbers:
                 labels.append(column)
-            elif _bare(name) in INDEX_NAMES and not self._channels and _counts_evenly(numbers):
+            elif bare_name(name) in INDEX_NAMES and not self._channels and _counts_evenly(numbers):
                 if not self.named and np.median(np.diff(numbers)) != 1:
                     clocks.append((column, numbers))
             else:
@@ -248,7 +229,7 @@ class Table:
             if len(times) > 1 and np.median(np.diff(times)) != 0:
                 self._time, self._unit = (
                     column,
-                    self._unit_of(column, abs(float(np.median(np.diff(times)))), rate),
+                    self._unit_of(column, times, rate),
                 )
                 return
         if clocks and rate is None and len(self._first) > 1:
@@ -258,15 +239,17 @@ class Table:
                 "the times are too coarse to tell samples apart; give the rate",
             )
 
-    def _unit_of(self, column: int, step: float, rate: float | None) -> float:
+    def _unit_of(self, column: int, times: list[float], rate: float | None) -> float:
         """Seconds in one unit of a time column: as named, or so that the rate is a likely one."""
-        number = self._first[-1][0]
+        number, start, step = self._first[-1][0], times[0], abs(float(np.median(np.diff(times))))
         if any(_moment(row[column]) is not None for _, row in self._first if len(row) > column):
             return 1.0
         if named := [
-            TIME_UNITS[word] for word in _words(self._names[column]) if word in TIME_UNITS
+            TIME_UNITS[word] for word in name_words(self._names[column]) if word in TIME_UNITS
         ]:
             return named[-1]
+        if step < 1e-4 and 36_526 < start < 73_050:
+            return 86_400.0  # a spreadsheet's days since 1900
         if step == 1 and rate:
             return 1 / rate
         if step == 1:
@@ -281,6 +264,7 @@ class Table:
         )
 
     def _read(self, number: int, cells: list[str]) -> Sample:
+        cells = cells + [""] * (self._width - len(cells))
         if any(cells[self._width :]):
             raise InputError(
                 f"row {number}: has more than the {self._width} cells of the other rows"

@@ -21,12 +21,17 @@ from streamhd.sound import RATE
 
 #: Raise this whenever the same examples would be fitted differently.
 RECIPE = 2
+ARRAYS = "weights", "mean", "lengths", "allowances"
 TAIL = np.zeros(20 * STEP, np.float32)  # silence that carries a last word through the look-ahead
 
 
 class ChainModel:
     def __init__(self, labels: Sequence[str], arrays: Mapping[str, np.ndarray]) -> None:
-        self.labels, self.arrays, self.chains = labels, arrays, Chains(**arrays)
+        self.labels, self.arrays, self.chains = (
+            labels,
+            arrays,
+            Chains(**{name: arrays[name] for name in ARRAYS}, backgrounds=1),
+        )
         if self.chains.weights.ndim != 2 or len(self.chains.weights) != DIM:
             raise ValueError("the chains do not fit the encoder")
 
@@ -37,7 +42,8 @@ class ChainModel:
 
     @classmethod
     def fit(cls, words: Mapping[str, Sequence[Example]]) -> Self:
-        return cls(list(words), dict(vars(fit_chains(list(words.values())))))
+        chains = fit_chains(list(words.values()))
+        return cls(list(words), {name: getattr(chains, name) for name in ARRAYS})
 
     def classify(self, sound: np.ndarray, readout: Readout | None = None) -> Classification:
         found = closest(self.chains, *Ear()(np.concatenate([sound, TAIL]))) if sound.any() else None

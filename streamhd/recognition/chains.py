@@ -14,6 +14,7 @@ from streamhd.recognition.examples import Example
 from streamhd.recognition.rehearsal import Rehearsal, rehearse
 from streamhd.recognition.whitening import Moments, Whitening
 
+BACKGROUND = 0.1  # the least that the background path earns on a frame
 HEARINGS = 40  # of one word, shared among its examples as noisy copies
 REFERENCES = 3  # examples that are tried as the one to which the others are aligned
 
@@ -27,6 +28,12 @@ class Chains:
     lengths: np.ndarray
     #: What is added to each chain's score, so that one threshold serves them all.
     allowances: np.ndarray
+    #: How many of the last columns, such as silence, the background path may take.
+    backgrounds: int = 1
+
+    def background(self, similarities: np.ndarray) -> np.ndarray:
+        """What the background path earns on each frame: (frames, 1)."""
+        return similarities[:, -self.backgrounds :].max(axis=1, keepdims=True, initial=BACKGROUND)
 
     @cached_property
     def states(self) -> list[slice]:

@@ -1,6 +1,6 @@
 """What recognition says. Times are seconds into the stream, counted in samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,32 @@ class Detection:
     end: float
     at: float
     score: float
+    #: In a fused stream, each live sensor's share of the match.
+    sensors: dict[str, float] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class State:
+    """A lasting state began at `start`. `label` is None if it is none of those that were taught."""
+
+    label: str | None
+    start: float
+    at: float
+    score: float
+    sensors: dict[str, float] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Some of a sensor's input was skipped. The stream goes on."""
+
+    sensor: str
+    message: str
 
 
 @dataclass(frozen=True)
 class Gap:
-    """The sound from `start` to `end` was lost. Later times still count it."""
+    """The input from `start` to `end` was lost. Later times still count it."""
 
     start: float
     end: float
@@ -44,7 +65,7 @@ class Classification:
     score: float
 
 
-Event = Hypothesis | Detection | Gap
+Event = Hypothesis | Detection | State | Gap | Fault
 
 #: The score of a clip in which no word fits at all.
 NO_FIT = -1.0

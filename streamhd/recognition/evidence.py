@@ -8,9 +8,6 @@ import numpy as np
 
 from streamhd.recognition.chains import Chains
 
-#: The background path earns this on each frame, or the similarity to silence if that is more.
-BACKGROUND = 0.1
-
 
 class Frame(NamedTuple):
     vector: np.ndarray
@@ -38,7 +35,7 @@ class Evidence:
         self._recent.extend(map(Frame, centred, similarities, cohorts.tolist(), energy.tolist()))
         self.frames += len(vectors)
         states = similarities[:, : self.chains.states[-1].stop]
-        return states - np.maximum(similarities[:, -1:], BACKGROUND)
+        return states - self.chains.background(similarities)
 
     def between(self, start: int, end: int) -> list[Frame]:
         """Those of the frames `start` to `end` that are still kept."""

@@ -1,24 +1,18 @@
-"""A user's examples: checked, and found in folders."""
+"""A user's examples, and what they must be like."""
 
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from streamhd.errors import InputError
 from streamhd.features.voice import find_voice
-from streamhd.files.audio import Pathish, blaming
+from streamhd.series import Series
 from streamhd.sound import RATE
 
 LONGEST_LABEL = 200
 LONGEST_TAKE, LONGEST_VOICE, SHORTEST_VOICE = 60, 8, 0.1  # seconds
-AUDIO_SUFFIXES = {
-    *(".3gp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".mka"),
-    *(".mov", ".mp2", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".w64", ".wav", ".wave", ".webm"),
-    *(".wma", ".wv"),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +26,14 @@ class Example:
     def voice(self) -> slice:
         # A stored take must stay usable even if a later release would no longer accept it.
         return find_voice(self.sound) or slice(0, len(self.sound))
+
+
+@dataclass(frozen=True, eq=False)
+class SensorExample:
+    """One take of a gesture or a state: series by sensor. A lone sensor has an empty name."""
+
+    label: str
+    sensors: dict[str, Series]
 
 
 def clean_label(label: str) -> str:
@@ -58,30 +60,3 @@ def check_take(sound: np.ndarray) -> None:
         raise InputError(
             f"the voice lasts {length:.0f} s; say one phrase of up to {LONGEST_VOICE} s"
         )
-
-
-def takes_in(folder: Pathish) -> list[tuple[str, Path]]:
-    """The label and path of each audio file in `folder/<label>/`. Hidden files are passed over."""
-    takes = []
-    with blaming(folder):
-        entries = _visible(Path(folder))
-    for entry in entries:
-        if entry.is_dir():
-            with blaming(entry):
-                files = [path for path in _visible(entry) if _is_audio(path)]
-                if not files:
-                    raise InputError("holds no audio file; add takes of the word, or remove it")
-            takes += [(entry.name, path) for path in files]
-        elif _is_audio(entry):
-            raise InputError(f"{entry}: has no label; move it into a folder named for its word")
-    if not takes:
-        raise InputError(f"{folder}: holds no examples; lay them out as {folder}/<label>/take.wav")
-    return takes
-
-
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-
-
-def _is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO_SUFFIXES

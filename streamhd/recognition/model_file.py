@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,8 @@ from filelock import FileLock
 
 from streamhd.errors import InputError
 from streamhd.files.audio import Pathish
-from streamhd.recognition.examples import Example, clean_label
+from streamhd.recognition.examples import Example, SensorExample, clean_label
+from streamhd.series import Series
 
 FORMAT, VERSION = "streamhd model", 1
 MANIFEST = "model.json"
@@ -36,7 +37,7 @@ _DAMAGE = (
 class Stored:
     """What a model file holds. The `cache` is worth something only to the `recipe` that made it."""
 
-    examples: list[Example]
+    examples: Sequence[Example | SensorExample]
     settings: dict[str, Any]
     recipe: str | None = None
     cache: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -75,8 +76,8 @@ def _unpack(archive: zipfile.ZipFile) -> Stored:
             raise ValueError
         return values
 
-    examples = [Example(clean_label(e["label"]), array(e["file"])) for e in manifest["examples"]]
-    if any(e.sound.ndim != 1 or e.sound.dtype != np.float32 for e in examples):
+    examples = [_example(entry, array) for entry in manifest["examples"]]
+    if len({type(example) for example in examples}) > 1:
         raise ValueError
     stored = Stored(examples, dict(manifest["settings"]))
     try:
@@ -85,6 +86,40 @@ def _unpack(archive: zipfile.ZipFile) -> Stored:
     except _DAMAGE:
         stored.cache = {}  # it is fitted again from the examples
     return stored
+
+
+def _example(entry: dict[str, Any], array: Callable[[str], np.ndarray]) -> Example | SensorExample:
+    label = clean_label(entry["label"])
+    if "sensors" in entry:
+        sensors = {
+            name: Series(
+                array(own["file"]),
+                rate=own["rate"],
+                times=own["times"] and array(own["times"]),
+                channels=own["channels"],
+            )
+            for name, own in entry["sensors"].items()
+        }
+        return SensorExample(label, sensors)
+    sound = array(entry["file"])
+    if sound.ndim != 1 or sound.dtype != np.float32:
+        raise ValueError
+    return Example(label, sound)
+
+
+def _entry(example: Example | SensorExample, keep: Callable[[np.ndarray], str]) -> dict[str, Any]:
+    if isinstance(example, Example):
+        return {"label": example.label, "file": keep(example.sound)}
+    sensors = {
+        name: {
+            "file": keep(own.values),
+            "rate": own.rate,
+            "times": None if own.times is None else keep(own.times),
+            "channels": own.channels,
+        }
+        for name, own in example.sensors.items()
+    }
+    return {"label": example.label, "sensors": sensors}
 
 
 @contextmanager
@@ -127,15 +162,19 @@ def write(path: Pathish, stored: Stored) -> None:
 
 
 def _pack(archive: zipfile.ZipFile, stored: Stored) -> None:
-    examples = {f"examples/{number}.npy": e for number, e in enumerate(stored.examples)}
+    arrays: dict[str, np.ndarray] = {}
+
+    def keep(values: np.ndarray) -> str:
+        arrays[name := f"examples/{len(arrays)}.npy"] = values
+        return name
+
     manifest = {
         "format": FORMAT,
         "version": VERSION,
         "settings": stored.settings,
-        "examples": [{"label": e.label, "file": name} for name, e in examples.items()],
+        "examples": [_entry(example, keep) for example in stored.examples],
         "cache": {"recipe": stored.recipe, "arrays": list(stored.cache)},
     }
-    arrays = {name: example.sound for name, example in examples.items()}
     arrays |= {f"cache/{name}.npy": values for name, values in stored.cache.items()}
     if sum(values.nbytes for values in arrays.values()) > MOST_BYTES - 2 * MOST_MANIFEST_BYTES:
         raise InputError(f"a model holds at most {MOST_BYTES >> 30} GB; teach fewer examples")

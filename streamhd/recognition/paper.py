@@ -8,12 +8,12 @@ import numpy as np
 
 from streamhd.algebra import HRR, PrototypeMemory
 from streamhd.encoders import LagRing, SWarp
-from streamhd.errors import InputError
 from streamhd.features.mfcc import MFCC
 from streamhd.features.utterances import Utterance, Utterances
 from streamhd.features.voice import find_voice
 from streamhd.recognition.events import NO_FIT, Classification, Detection, Event, Hypothesis
 from streamhd.recognition.examples import Example
+from streamhd.recognition.readout import refuse
 from streamhd.sound import RATE
 
 ALGEBRA = HRR(4000)
@@ -76,20 +76,15 @@ class PaperModel:
         return Classification(best if cosine > LEAST_COSINE else None, best, cosine - LEAST_COSINE)
 
     def classify(self, sound: np.ndarray, readout: object = None) -> Classification:
-        _refuse(readout)
+        refuse(readout, "the paper's method has")
         voice = find_voice(sound)
         if voice is None:
             return Classification(None, self.labels[0], NO_FIT)
         return self.judge(self.bundle()(mfccs(sound[voice])))
 
     def listener(self, readout: object = None) -> "PaperListener":
-        _refuse(readout)
+        refuse(readout, "the paper's method has")
         return PaperListener(self)
-
-
-def _refuse(readout: object) -> None:
-    if readout is not None:
-        raise InputError("the paper's method has no spiking backend; use the method chains")
 
 
 class PaperListener:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from streamhd.algebra import unit
+from streamhd.errors import InputError
 from streamhd.recognition.chains import Chains
 
 if TYPE_CHECKING:
@@ -24,10 +25,15 @@ class Readout(Protocol):
         """The row of `prototypes` with the greatest `Re⟨row, vector⟩`."""
 
 
-def stretch_vector(frames: np.ndarray) -> np.ndarray:
+def refuse(readout: object, who_has: str) -> None:
+    if readout is not None:
+        raise InputError(f"{who_has} no spiking backend; it is for words, with the method chains")
+
+
+def stretch_vector(frames: np.ndarray, resolution: float = RESOLUTION) -> np.ndarray:
     """Bind each frame vector to a fractional power of its place in the stretch, and bundle them."""
     phasors = np.tile(np.ascontiguousarray(frames, np.float32).view(np.complex64), COPIES)
-    z = _places(phasors.shape[1])
+    z = _places(phasors.shape[1], resolution)
     return z.bundle(z.bind(phasors, z.encode((np.arange(len(frames)) + 0.5) / len(frames))))
 
 
@@ -37,7 +43,7 @@ def word_prototypes(chains: Chains) -> np.ndarray:
 
 
 @cache
-def _places(dim: int) -> "FractionalPowerEncoder":
+def _places(dim: int, resolution: float) -> "FractionalPowerEncoder":
     from streamhd.vfa import FractionalPowerEncoder  # SciPy's statistics are slow to import
 
-    return FractionalPowerEncoder(dim, "gaussian", RESOLUTION)
+    return FractionalPowerEncoder(dim, "gaussian", resolution)

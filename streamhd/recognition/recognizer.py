@@ -1,117 +1,176 @@
-"""The words that a user has taught."""
+"""The words, gestures or states that a user has taught."""
 
 import difflib
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os import PathLike
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from streamhd.errors import InputError
-from streamhd.files.audio import Pathish, blaming, read_audio
-from streamhd.recognition import model_file
+from streamhd.files.audio import Pathish, blaming
+from streamhd.recognition import model_file, takes
 from streamhd.recognition.chain_model import ChainModel
 from streamhd.recognition.events import Classification, Event
-from streamhd.recognition.examples import LONGEST_TAKE, Example, check_take, clean_label
+from streamhd.recognition.examples import Example, SensorExample, check_take, clean_label
 from streamhd.recognition.paper import PaperModel
 from streamhd.recognition.readout import Readout
-from streamhd.sound import to_sound
+from streamhd.series import FEWEST_SAMPLES
 from streamhd.threads import one_thread
 
-Model = ChainModel | PaperModel
-METHODS: dict[str, type[Model]] = {"chains": ChainModel, "paper": PaperModel}
+if TYPE_CHECKING:
+    from streamhd.recognition.sensing.model import SensorModel
+
+METHODS: dict[str, type[ChainModel | PaperModel]] = {"chains": ChainModel, "paper": PaperModel}
+KINDS = "events", "states"
 
 
 class Listener(Protocol):
-    """Takes blocks of sound of any length, and returns the events that are now due."""
+    """Takes blocks of input of any length, and returns the events that are now due."""
 
-    def __call__(self, sound: np.ndarray) -> list[Event]: ...
+    def __call__(self, block: Any, /) -> list[Event]: ...
 
     def flush(self) -> list[Event]:
         """End the stream, and return the events that were still open."""
 
 
 class Recognizer:
-    """Learns words from a few examples each, and finds them in clips and streams.
+    """Learns from a few examples each, and finds what it learnt in clips and streams.
 
-    `method` is "chains", the default recogniser, or "paper", the classifier of Räsänen's paper.
+    The first example decides whether it is a model of sound, of one sensor, or of several.
     Only the examples are kept for good: all else is fitted from them when it is first needed.
+
+    Args:
+        method: for sound, "chains", the default recogniser, or "paper", Räsänen's classifier.
+        kind: for sensors, "events" that have a start and an end, or "states" that last.
     """
 
-    def __init__(self, *, method: str = "chains") -> None:
-        if not isinstance(method, str) or method not in METHODS:
-            raise InputError(f"the method must be {' or '.join(METHODS)}, not {method!r}")
-        self._method = method
-        self._words: dict[str, list[Example]] = {}
-        self._model: Model | None = None
+    def __init__(self, *, method: str = "chains", kind: str = "events") -> None:
+        for name, value, choices in ("method", method, tuple(METHODS)), ("kind", kind, KINDS):
+            if value not in choices:
+                raise InputError(f"the {name} must be {' or '.join(choices)}, not {value!r}")
+        self._method, self._kind = method, kind
+        self._words: dict[str, list[Any]] = {}
+        self._model: ChainModel | PaperModel | SensorModel | None = None
+        self._lock = threading.RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     @property
     def method(self) -> str:
         return self._method
 
     @property
-    def words(self) -> dict[str, int]:
-        """How many examples each word has, in the order of teaching."""
-        return {label: len(examples) for label, examples in self._words.items()}
+    def kind(self) -> str:
+        return self._kind
 
-    def learn(self, label: str, take: Pathish | ArrayLike, *, rate: float | None = None) -> None:
-        """Add one example of a word: an audio file, or samples with their `rate` in Hz."""
-        label, sound = clean_label(label), _sound_of(take, rate)
-        with blaming(take if isinstance(take, str | PathLike) else f"the example of {label!r}"):
-            check_take(sound)
-        self._words.setdefault(label, []).append(Example(label, sound))
-        self._model = None
+    @property
+    def words(self) -> dict[str, int]:
+        """How many examples each label has, in the order of teaching."""
+        with self._lock:
+            return {label: len(examples) for label, examples in self._words.items()}
+
+    @property
+    def sensors(self) -> takes.Take:
+        """The first example's series, by sensor. It is empty for a model of sound."""
+        first = next(iter(self._words.values()), [None])[0]
+        return first.sensors if isinstance(first, SensorExample) else {}
+
+    def learn(self, label: str, take: takes.Source, *, rate: float | None = None) -> None:
+        """Add one example: an audio or CSV file, samples with their `rate` in Hz, or a `Series`.
+
+        A fused take is a mapping from sensors' names to those, or a folder with a file for each.
+        """
+        label, loaded = clean_label(label), takes.load(take, rate, self.sensors)
+        with (
+            self._lock,
+            blaming(take if isinstance(take, str | PathLike) else f"the example of {label!r}"),
+        ):
+            self._check_fit(loaded, whole=True)
+            if isinstance(loaded, np.ndarray):
+                check_take(loaded)
+            elif min(map(len, loaded.values())) < FEWEST_SAMPLES:
+                raise InputError(f"too short; an example needs {FEWEST_SAMPLES} samples")
+            example = (
+                Example(label, loaded)
+                if isinstance(loaded, np.ndarray)
+                else SensorExample(label, loaded)
+            )
+            self._words.setdefault(label, []).append(example)
+            self._model = None
 
     def forget(self, label: str) -> None:
-        """Remove a word and its sound, as if it had never been taught."""
+        """Remove a label and its recordings, as if it had never been taught."""
         label = clean_label(label)
-        if label not in self._words:
-            near = difflib.get_close_matches(label, self._words, 1)
-            hint = f"did you mean {near[0]!r}?" if near else "`words` lists those that it has"
-            raise InputError(f"the model has no word {label!r}; {hint}")
-        del self._words[label]
-        self._model = None
+        with self._lock:
+            if label not in self._words:
+                near = difflib.get_close_matches(label, self._words, 1)
+                hint = f"did you mean {near[0]!r}?" if near else "`words` lists those that it has"
+                raise InputError(f"the model has no word {label!r}; {hint}")
+            del self._words[label]
+            self._model = None
 
     def classify(
-        self,
-        clip: Pathish | ArrayLike,
-        *,
-        rate: float | None = None,
-        readout: Readout | None = None,
+        self, clip: takes.Source, *, rate: float | None = None, readout: Readout | None = None
     ) -> Classification:
-        """Name the word in a clip: an audio file, or samples with their `rate` in Hz."""
-        model, sound = self._fitted(), _sound_of(clip, rate)
+        """Name a clip, given as to `learn`. A fused clip may lack some of the sensors."""
+        model, loaded = self.fitted(), takes.load(clip, rate, self.sensors)
+        with blaming(clip if isinstance(clip, str | PathLike) else "the clip"):
+            self._check_fit(loaded, whole=False)
         with one_thread:
-            return model.classify(sound, readout)
+            return model.classify(loaded, readout)  # type: ignore[arg-type]
 
     def listener(self, *, readout: Readout | None = None) -> Listener:
-        """A fresh stage from sound at 16 kHz to events. `streamhd.recognize` wraps it for Rx."""
-        return self._fitted().listener(readout)
+        """A fresh stage from sound at 16 kHz, or from samples, to events."""
+        return self.fitted().listener(readout)
+
+    def fitted(self) -> "ChainModel | PaperModel | SensorModel":
+        """What was fitted from the examples. It is fitted now, if they have changed."""
+        with self._lock:
+            if not self._words:
+                raise InputError("the model has no words; teach it one first")
+            if self._model is None:
+                self._model = (
+                    self._sensor_model({})
+                    if self.sensors
+                    else METHODS[self._method].fit(self._words)
+                )
+            return self._model
 
     def save(self, path: Pathish) -> None:
         """Write the model file, replacing any that is there. See also `edit`."""
-        examples = [example for own in self._words.values() for example in own]
-        stored = model_file.Stored(examples, {"method": self._method})
-        if examples:
-            model = self._fitted()
-            stored.recipe, stored.cache = model.recipe(), model.arrays
+        with self._lock:
+            examples = [example for own in self._words.values() for example in own]
+            stored = model_file.Stored(examples, {"method": self._method, "kind": self._kind})
+            if examples:
+                stored.recipe, stored.cache = self.fitted().recipe(), self.fitted().arrays
         model_file.write(path, stored)
 
     @classmethod
     def load(cls, path: Pathish, *, method: str | None = None) -> Self:
         """Open a model file, for the method that it was saved with or for another."""
         stored = model_file.read(path)
-        recognizer = cls(method=method or stored.settings.get("method", "chains"))
-        for example in stored.examples:
-            recognizer._words.setdefault(example.label, []).append(example)
-        kind = METHODS[recognizer._method]
-        if stored.recipe == kind.recipe():
-            with suppress(
-                KeyError, TypeError, ValueError
-            ):  # a cache that does not fit is fitted again
-                recognizer._model = kind(list(recognizer._words), stored.cache)
+        settings = {"method": "chains", "kind": "events"} | stored.settings
+        with blaming(path):
+            recognizer = cls(method=method or settings["method"], kind=settings["kind"])
+            for example in stored.examples:
+                recognizer._words.setdefault(example.label, []).append(example)
+            if recognizer.sensors:
+                recognizer._check_fit(recognizer.sensors, whole=True)
+        with suppress(KeyError, TypeError, ValueError):  # a cache that does not fit is fitted again
+            kind, labels = METHODS[recognizer._method], list(recognizer._words)
+            model = (
+                recognizer._sensor_model(stored.cache)
+                if recognizer.sensors
+                else kind(labels, stored.cache)
+            )
+            recognizer._model = model if model.recipe() == stored.recipe else None
         return recognizer
 
     @classmethod
@@ -126,17 +185,27 @@ class Recognizer:
             yield recognizer
             recognizer.save(path)
 
-    def _fitted(self) -> Model:
-        if not self._words:
-            raise InputError("the model has no words; teach it one first")
-        if self._model is None:
-            self._model = METHODS[self._method].fit(self._words)
-        return self._model
+    def _sensor_model(self, cache: Mapping[str, np.ndarray]) -> "SensorModel":
+        from streamhd.recognition.sensing.model import SensorModel  # scipy.signal is slow to import
 
+        return SensorModel(self._words, self._kind, cache)
 
-def _sound_of(source: Pathish | ArrayLike, rate: float | None) -> np.ndarray:
-    if isinstance(source, str | PathLike):
-        return read_audio(source, longest=LONGEST_TAKE)
-    if rate is None:
-        raise InputError("samples need their rate; pass it in Hz, as in rate=16000")
-    return to_sound(source, rate)
+    def _check_fit(self, loaded: np.ndarray | takes.Take, *, whole: bool) -> None:
+        """Refuse input of another sort than the model's."""
+        if isinstance(loaded, np.ndarray):
+            if self.sensors:
+                raise InputError("is sound, but the model is of sensors; give CSV files or series")
+            if self._kind == "states":
+                raise InputError(
+                    "states are for sensors; to follow sound, make it one sensor of a fused take"
+                )
+        elif self._method == "paper" or (self._words and not self.sensors):
+            raise InputError(
+                "is a sensor's series, but the model is of sound; give audio, or make another model"
+            )
+        elif self.sensors and not (
+            loaded.keys() == self.sensors.keys()
+            or (not whole and loaded.keys() < self.sensors.keys())
+        ):
+            given, needed = (", ".join(names) or "one unnamed" for names in (loaded, self.sensors))
+            raise InputError(f"has the sensors {given}, but the model has {needed}")

@@ -1,13 +1,14 @@
 """Finds chains among frame vectors. Time is counted in frames here."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from streamhd.recognition.acceptance import TALK_FRAMES, Judge, margin
 from streamhd.recognition.chains import Chains
 from streamhd.recognition.evidence import Evidence, Frame
-from streamhd.recognition.word_loop import SLOWEST, SWEEP, Stretch, Trellis, WordLoop
+from streamhd.recognition.word_loop import SLOWEST, SWEEP, WAIT, Stretch, Trellis, WordLoop
 
 LONGEST_BLOCK = 128  # frames
 GUESS_EVERY, SHORTEST_GUESS = 5, 6  # frames
@@ -23,14 +24,20 @@ class Finding(NamedTuple):
     frames: list[Frame]
 
 
+class Judging(Protocol):
+    def verdict(self, word: Stretch) -> float: ...
+
+    def guess(self, word: Stretch) -> float: ...
+
+
 class Spotter:
     """Takes the frame vectors of a stream, with their energy, and returns what is found."""
 
-    def __init__(self, chains: Chains) -> None:
+    def __init__(self, chains: Chains, judge: Callable[[Evidence], Judging] = Judge) -> None:
         # A word may wait for a rival as slow as itself before it is committed.
-        self._reach = 2 * (SLOWEST * int(chains.lengths.max()) + SWEEP)
-        self._evidence = Evidence(chains, self._reach + TALK_FRAMES + LONGEST_BLOCK)
-        self._loop, self._judge = WordLoop(chains.lengths), Judge(self._evidence)
+        self.reach = 2 * (SLOWEST * int(chains.lengths.max()) + SWEEP)
+        self._evidence = Evidence(chains, self.reach + TALK_FRAMES + LONGEST_BLOCK)
+        self._loop, self._judge = WordLoop(chains.lengths), judge(self._evidence)
 
     def __call__(self, vectors: np.ndarray, energy: np.ndarray) -> list[Finding]:
         findings = []
@@ -40,9 +47,15 @@ class Spotter:
                 findings += self._step(row)
         return [finding for finding in findings if finding.score > 0]
 
+    def flush(self) -> list[Finding]:
+        """End the stream here, and return the words that were waiting to be committed."""
+        nothing = np.full(len(self._loop.trellis.tokens) - 2, -np.inf)
+        findings = [finding for _ in range(2 * WAIT) for finding in self._step(nothing)]
+        return [finding for finding in findings if finding.score > 0]
+
     def _step(self, row: np.ndarray) -> list[Finding]:
         word, leading, now = self._loop.step(row), self._loop.leading, self._loop.trellis.frames
-        if word and now - word.start <= self._reach:
+        if word and now - word.start <= self.reach:
             return [
                 Finding(
                     word, now, self._judge.verdict(word), True, self._evidence.between(*word[1:])

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from queue import Queue
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import reactivex as rx
@@ -49,13 +49,13 @@ def audio_pipe(
         options["ch_layout"] = f"{require_count('channels', channels)}c"
 
     def blocks() -> Iterator[np.ndarray]:
-        with blaming(name), _Unbuffered(pipe) as source:
+        with blaming(name), Unbuffered(pipe) as source:
             yield from decode(source, format=format, options=options)
 
     return rx.defer(lambda _: rx.from_iterable(_read_ahead(blocks())))
 
 
-class _Unbuffered(io.RawIOBase):
+class Unbuffered(io.RawIOBase):
     """Gives what has arrived, where a buffered file would wait for all that was asked."""
 
     def __init__(self, pipe: IO[bytes] | None) -> None:
@@ -64,6 +64,11 @@ class _Unbuffered(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         return self._read(size)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
     def readable(self) -> bool:
         return True

@@ -5,7 +5,8 @@ A `Gap` passes through each of them, after the stage has given up what it held a
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 import reactivex as rx
@@ -23,12 +24,15 @@ from streamhd.recognition.recognizer import Listener, Recognizer
 from streamhd.sound import RATE, Resampler, to_mono
 from streamhd.threads import one_thread
 
+if TYPE_CHECKING:
+    from streamhd.recognition.sensing.model import SensorModel
+
 Operator = Callable[[Observable[Any]], Observable[Any]]
 Map = Callable[[np.ndarray], np.ndarray]
 
 
 class Stage(Protocol):
-    def __call__(self, block: np.ndarray, /) -> Iterable[Any]: ...
+    def __call__(self, block: Any, /) -> Iterable[Any]: ...
 
     def flush(self) -> Iterable[Any]: ...
 
@@ -75,8 +79,11 @@ def lags(ring: Callable[[], Map] | None = None) -> Operator:
 def recognize(words: Recognizer, *, rate: float = RATE, readout: Readout | None = None) -> Operator:
     """Sound to `Hypothesis`, `Detection` and `Gap` events. Give `rate` if it is not 16 kHz.
 
+    A model of sensors takes samples, or what `fuse` gives, in place of sound.
     A `readout`, such as `neuro.SpikingReadout()`, chooses each word. There are then no hypotheses.
     """
+    if words.sensors:
+        return passing(lambda: words.listener(readout=readout))
     listen = staged(lambda start: _Events(words.listener(readout=readout), start))
     return lambda source: source.pipe(resample(rate), listen)
 
@@ -127,26 +134,37 @@ class _Events:
         return replace(event, **{name: round(self._start + t, 6) for name, t in times.items()})
 
 
+class _Restarting:
+    """Starts a fresh stage after each gap, and tells it at what time it begins."""
+
+    def __init__(self, make: Callable[[float], Stage]) -> None:
+        self._make, self._stage = make, make(0.0)
+
+    def __call__(self, item: np.ndarray | Gap) -> Iterable[Any]:
+        if not isinstance(item, Gap):
+            return self._stage(item)
+        held, self._stage = self._stage.flush(), self._make(item.end)
+        return [*held, item]
+
+    def flush(self) -> Iterable[Any]:
+        return self._stage.flush()
+
+
 def staged(make: Callable[[float], Stage]) -> Operator:
-    """An operator from a maker of stages, which is told at what time its stage begins."""
+    return passing(lambda: _Restarting(make))
 
-    def subscribe_to(source: Observable[Any]) -> Observable[Any]:
-        stage = make(0.0)
 
-        def take(item: np.ndarray | Gap) -> Iterable[Any]:
-            nonlocal stage
-            if not isinstance(item, Gap):
-                return stage(item)
-            held, stage = stage.flush(), make(item.end)
-            return [*held, item]
+def passing(make: Callable[[], Stage]) -> Operator:
+    """An operator that passes every item through a stage, made for each subscription."""
 
+    def through(source: Observable[Any], stage: Stage) -> Observable[Any]:
         def subscribe(
             observer: abc.ObserverBase[Any], scheduler: abc.SchedulerBase | None = None
         ) -> abc.DisposableBase:
-            def emit(produce: Callable[[], Iterable[Any]]) -> None:
+            def emit(produce: Callable[..., Iterable[Any]], *item: Any) -> None:
                 try:
                     with one_thread:
-                        results = list(produce())
+                        results = list(produce(*item))
                 except Exception as error:
                     return observer.on_error(error)
                 for result in results:
@@ -157,12 +175,13 @@ def staged(make: Callable[[float], Stage]) -> Operator:
                 observer.on_completed()
 
             return source.subscribe(
-                lambda item: emit(lambda: take(item)),
-                observer.on_error,
-                finish,
-                scheduler=scheduler,
+                partial(emit, stage), observer.on_error, finish, scheduler=scheduler
             )
 
         return rx.create(subscribe)
 
-    return lambda source: rx.defer(lambda _: subscribe_to(source))
+    return lambda source: rx.defer(lambda _: through(source, make()))
+
+
+def sensor_model(words: Recognizer) -> "SensorModel":
+    return cast("SensorModel", words.fitted())

@@ -1,0 +1,56 @@
+"""`listen` on 6 synthetic channels at 100 Hz: CPU with lines arriving live, and peak memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import streamhd
+
+rng = np.random.default_rng(0)
+shapes = (
+    np.cumsum(np.cumsum(rng.normal(size=(10, 100, 6)), axis=1), axis=1)
+    * np.hanning(100)[:, None]
+    / 50
+)
+day = np.concatenate([np.pad(shape, ((50, 50), (0, 0))) for shape in shapes])
+rows = [",".join(f"{v:.3f}" for v in row) for row in day + rng.normal(0, 0.05, day.shape)]
+
+
+def send(pid: int, pipe: int, first: int, count: int, pause: float) -> tuple[float, float]:
+    """Send lines; then give the listener's CPU seconds, over all threads, and its peak MB."""
+    start = time.monotonic()
+    for n in range(count):
+        os.write(pipe, f"{(first + n) / 100},{rows[(first + n) % len(rows)]}\n".encode())
+        if pause:
+            time.sleep(max(0, start + n * pause - time.monotonic()))
+    time.sleep(0 if pause else 2)
+    seconds = (
+        sum(int(p.read_text().split()[0]) for p in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+        / 1e9
+    )
+    return seconds, int(
+        Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
+    ) / 1024
+
+
+for kind in "events", "states":
+    words = streamhd.Recognizer(kind=kind)
+    for label, shape in [*enumerate(shapes)] * 3:
+        words.learn(str(label), shape + rng.normal(0, 0.05, shape.shape), rate=100)
+    with tempfile.TemporaryDirectory() as folder:
+        words.save(model := Path(folder, "moves.shd"))
+        command = [sys.executable, "-m", "streamhd", "listen", model, "--input", "-"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as listen:
+            ends = listen.pid, listen.stdin.fileno()
+            before, short = send(*ends, 0, 6000, 0)
+            after, _ = send(*ends, 6000, 2000, 0.01)
+            _, long = send(*ends, 8000, 52_000, 0)
+    print(
+        f"{kind}: {100 * (after - before) / 20:.1f} % of a core; "
+        f"{short:.0f} MB after 1 minute, {long:.0f} after 10"
+    )

@@ -1,0 +1,55 @@
+"""The stream that `listen`'s options describe."""
+
+from pathlib import Path
+from typing import Any
+
+import streamhd
+from streamhd.cli.following import on_first
+from streamhd.cli.text import counted, note
+from streamhd.errors import InputError
+
+
+def open_source(
+    words: "streamhd.Recognizer",
+    source: str | None,
+    device: str | None,
+    rate: float | None,
+    channels: int,
+    encoding: str,
+) -> Any:
+    if source is not None and device is not None:
+        raise InputError("--input and --device both name a source; give one of them")
+    raw = source == "-" and rate is not None and not words.sensors
+    if not raw and (
+        (channels, encoding) != (1, "s16le") or (rate is not None and not words.sensors)
+    ):
+        raise InputError(
+            "--rate, --channels and --encoding describe raw samples: --input - --rate N"
+        )
+    if words.sensors:
+        return _sensors(words, source, rate)
+    if source is None:
+        ready = f"Listening for {counted(len(words.words), 'word')}. Ctrl-C ends it."
+        return streamhd.microphone(device).pipe(on_first(lambda: note(ready)))
+    if source == "-":
+        return streamhd.audio_pipe(
+            rate=None if rate is None else round(rate), channels=channels, encoding=encoding
+        )
+    return streamhd.audio_file(source)
+
+
+def _sensors(words: "streamhd.Recognizer", source: str | None, rate: float | None) -> Any:
+    if "" not in words.sensors:
+        if source is None or not Path(source).is_dir():
+            raise InputError(
+                f"the model fuses {', '.join(words.sensors)}; "
+                "give --input a folder with a file for each"
+            )
+        return streamhd.fuse(words, source)
+    if source is None:
+        raise InputError(
+            "the model is of a sensor; give --input a CSV file, or - for lines on a pipe"
+        )
+    if source == "-":
+        return streamhd.sensor_pipe(rate=rate, like=words)
+    return streamhd.sensor_file(source, rate=rate, like=words)

@@ -1,0 +1,102 @@
+"""A sensor's samples, at any times, to frames on a grid that all sensors share."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import lfilter
+
+from streamhd.features.mel import BandPowers
+from streamhd.features.speech import NEEDED, OFFSET, STEP, SpeechFrontEnd
+from streamhd.sound import RATE, to_mono
+
+#: Time constants of the running averages, in frames.
+SCALES = (0.5, 2.0, 6.0)
+SLACK = 1e-3  # of a step: rounding must not decide whether a sample has come
+
+
+class Run(NamedTuple):
+    """Rows at the consecutive points of a grid, from the index `first` on."""
+
+    first: int
+    rows: np.ndarray
+
+
+class Regrid:
+    """Draws straight lines between samples, and reads them at `origin + k · step`."""
+
+    def __init__(self, step: float, origin: float, start: float) -> None:
+        self._step, self._origin = step, origin
+        self._next = int(np.ceil((start - origin) / step - SLACK))
+        self._last: tuple[np.ndarray, np.ndarray] | None = None
+
+    def __call__(self, times: np.ndarray, rows: np.ndarray) -> Run:
+        if not len(times):
+            return Run(self._next, rows)
+        if self._last:
+            times, rows = (
+                np.concatenate([self._last[0], times]),
+                np.concatenate([self._last[1], rows]),
+            )
+        self._last, first = (times[-1:], rows[-1:]), self._next
+        places = (times - self._origin) / self._step
+        self._next = max(first, int(np.floor(places[-1] + SLACK)) + 1)
+        wanted = np.arange(first, self._next)
+        after = np.searchsorted(places, wanted - SLACK).clip(max=len(places) - 1)
+        before = (after - 1).clip(0)
+        back = ((places[after] - wanted) / (places[after] - places[before] + 1e-30)).clip(0, 1)
+        return Run(first, rows[after] + back[:, None] * (rows[before] - rows[after]))
+
+
+class FrontEnd(ABC):
+    """Turns one unbroken run of samples, from `start` on, into frames `step` seconds apart."""
+
+    def __init__(self, rate: float, step: float, start: float) -> None:
+        self._rate, self._step, self._start = rate, step, start
+        self._frames = Regrid(step, 0.0, start)
+
+    @abstractmethod
+    def __call__(self, times: np.ndarray, values: np.ndarray) -> Run: ...
+
+
+class SensorFrontEnd(FrontEnd):
+    """Each channel's smoothed value, its slope at two scales, and the size of its fast part."""
+
+    def __init__(self, rate: float, step: float, start: float) -> None:
+        super().__init__(rate, step, start)
+        self._even = Regrid(1 / rate, start, start)
+        self._averages: dict[int, np.ndarray] = {}
+
+    def __call__(self, times: np.ndarray, values: np.ndarray) -> Run:
+        first, x = self._even(times, values)
+        features = np.empty((0, 4 * x.shape[1]))
+        if len(x):
+            fast, medium, slow = (self._average(i, x, scale) for i, scale in enumerate(SCALES))
+            envelope = self._average(len(SCALES), np.abs(x - fast), SCALES[1])
+            features = np.hstack([fast, fast - medium, medium - slow, envelope])
+        return self._frames(self._start + (first + np.arange(len(x))) / self._rate, features)
+
+    def _average(self, which: int, rows: np.ndarray, scale: float) -> np.ndarray:
+        keep = np.exp(-1 / max(scale * self._step * self._rate, scale))
+        past = self._averages.get(which, rows[:1])
+        smooth, _ = lfilter([1 - keep], [1, -keep], rows, axis=0, zi=keep * past)
+        self._averages[which] = smooth[-1:]
+        return smooth
+
+
+class SoundFrontEnd(FrontEnd):
+    """The speech front end, as one sensor among others. Its time is counted in samples."""
+
+    def __init__(self, rate: float, step: float, start: float) -> None:
+        super().__init__(rate, step, start)
+        self._powers, self._speech, self._count = BandPowers(), SpeechFrontEnd(), 0
+
+    def __call__(self, times: np.ndarray, values: np.ndarray) -> Run:
+        features = self._speech(self._powers(to_mono(values))).features
+        middles = (self._count + np.arange(len(features)) + 0.5) * STEP + OFFSET
+        self._count += len(features)
+        return self._frames(self._start + middles / RATE, features)
+
+
+#: How far the frames of sound trail its samples, in seconds.
+SOUND_LATENCY = (NEEDED - OFFSET) / RATE

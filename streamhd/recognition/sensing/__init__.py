@@ -1,0 +1,1 @@
+"""Gestures and lasting states, from one sensor or from several that are fused."""

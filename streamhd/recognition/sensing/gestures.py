@@ -1,0 +1,76 @@
+"""Events, such as gestures: chains find where one lies, and the classifier names it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from streamhd.algebra import unit
+from streamhd.recognition.alignment import best_path
+from streamhd.recognition.chains import Chains, chain_of
+from streamhd.recognition.evidence import Evidence
+from streamhd.recognition.readout import stretch_vector
+from streamhd.recognition.rehearsal import Rehearsal
+from streamhd.recognition.sensing.classifier import Classifier, fit_classifier
+from streamhd.recognition.spotting import Spotter
+from streamhd.recognition.word_loop import Stretch
+
+LENIENCE, RESOLUTION, WHOLE = 0.5, 0.2, 0.3
+MOST_ALIGNED, MOST_POSTURES = 20, 256
+
+
+def gesture_vector(centred: np.ndarray) -> np.ndarray:
+    """The bundle of the frames, beside the bundle of the frames bound to their places in time."""
+    placed = stretch_vector(centred, RESOLUTION).view(np.float32)
+    return np.concatenate([WHOLE * centred.sum(axis=0), placed]) / len(centred)
+
+
+class Gestures:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = arrays
+        self.classifier = Classifier(
+            *(arrays[name] for name in ("weights", "bias", "prototypes", "bars"))
+        )
+        lengths = arrays["lengths"]
+        backgrounds = arrays["states"].shape[1] - int(lengths.sum())
+        self.chains = Chains(arrays["states"], arrays["mean"], lengths, 0 * lengths, backgrounds)
+
+    @classmethod
+    def fit(cls, takes: Sequence[np.ndarray], labels: np.ndarray, postures: np.ndarray) -> Self:
+        """`postures` are frame vectors of the takes' positions held still: the background."""
+        mean = np.mean([take.mean(axis=0) for take in takes], axis=0)
+        vectors = np.array([gesture_vector(take - mean) for take in takes])
+        chains = []
+        for label in range(labels.max() + 1):
+            own = [unit(takes[i] - mean) for i in np.flatnonzero(labels == label)[-MOST_ALIGNED:]]
+            chains.append(chain_of([Rehearsal(take, slice(None)) for take in own])[0])
+        length = np.sqrt(max(1 - mean @ mean, 1e-3))
+        states = np.concatenate([*chains, unit(postures - mean)]).T / length
+        fitted = vars(fit_classifier(vectors, labels, LENIENCE))
+        return cls(
+            {**fitted, "states": states, "mean": mean, "lengths": np.array(list(map(len, chains)))}
+        )
+
+    def vector(self, frames: np.ndarray) -> np.ndarray:
+        return gesture_vector(frames - self.chains.mean)
+
+    def spotter(self) -> Spotter:
+        return Spotter(self.chains, GainJudge)
+
+
+class GainJudge:
+    """A stretch counts if its chain explains it better than any posture that is held still."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    def verdict(self, word: Stretch, *, whole: bool = True) -> float:
+        chains = self._evidence.chains
+        rows = np.array(
+            [frame.similarities for frame in self._evidence.between(word.start, word.end)]
+        )
+        _, mean = best_path(rows[:, chains.states[word.chain]], pinned=whole)
+        return mean - float(chains.background(rows).mean())
+
+    def guess(self, word: Stretch) -> float:
+        return self.verdict(word, whole=False)

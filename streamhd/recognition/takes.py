@@ -1,0 +1,99 @@
+"""Whatever a user gives as a take or a clip, as sound or as the series of its sensors."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamhd.errors import InputError
+from streamhd.files.audio import Pathish, blaming, read_audio
+from streamhd.files.csv import read_series
+from streamhd.files.folders import is_table, sensor_files
+from streamhd.recognition.examples import LONGEST_TAKE
+from streamhd.series import LOWEST_SOUND_RATE, SOUND, Series, longest_step
+from streamhd.sound import RATE, to_sound
+
+Source = Pathish | ArrayLike | Series | Mapping[str, Pathish | ArrayLike | Series]
+Take = dict[str, Series]
+MOST_SENSORS, MOST_VALUES, LONGEST_SERIES = 16, 20_000_000, 3 * 3600
+
+
+def load(source: Source, rate: float | None, like: Take | None) -> np.ndarray | Take:
+    """`like` is an earlier take of the same model, if that is a model of sensors."""
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        source = dict(sensor_files(source))
+    if isinstance(source, Mapping):
+        if not 1 <= len(source) <= MOST_SENSORS or not all(
+            isinstance(name, str) and name for name in source
+        ):
+            raise InputError(
+                f"a fused take maps the names of 1 to {MOST_SENSORS} sensors to their recordings"
+            )
+        loaded = {
+            name: _single(source[name], rate, like and like.get(name)) for name in sorted(source)
+        }
+        take = {
+            name: own if isinstance(own, Series) else Series(own, rate=RATE, channels=SOUND)
+            for name, own in loaded.items()
+        }
+    elif isinstance(single := _single(source, rate, like and like.get("")), Series):
+        take = {"": single}
+    else:
+        return single
+    # Sensors that tell their times share a clock, and the others start with the first of them.
+    origin = min(
+        (own.times[0] for own in take.values() if own.times is not None and len(own)), default=0
+    )
+    for own in take.values():
+        own.times = None if own.times is None else own.times - origin
+    return take
+
+
+def _single(
+    source: Pathish | ArrayLike | Series, rate: float | None, like: Series | Take | None
+) -> np.ndarray | Series:
+    like = like if isinstance(like, Series) else None
+    known_rate = like.usual_rate() if like is not None else None
+    if isinstance(source, str | PathLike):
+        if not is_table(source):
+            return read_audio(source, longest=LONGEST_TAKE)
+        series = read_series(source, rate=rate or known_rate, like=like, most=MOST_VALUES)
+        with blaming(source):
+            return checked_series(series, None, like)
+    if isinstance(source, Series):
+        return checked_series(source[:], rate or known_rate, like)
+    if not (rate := known_rate if rate is None else rate):
+        raise InputError("samples need their rate; pass it in Hz, as in rate=16000")
+    hears = rate >= LOWEST_SOUND_RATE if like is None else like.channels == SOUND
+    return to_sound(source, rate) if hears else checked_series(Series(source), rate, like)
+
+
+def checked_series(series: Series, rate: float | None, like: Series | None) -> Series:
+    if like is not None:
+        series = series.arranged(like.channels, like.values.shape[1])
+    series.rate = series.rate or rate
+    if series.times is None and not series.rate:
+        raise InputError("has no time column; give its rate in Hz, with --rate or rate=")
+    if not (good := series.usable()).all():
+        raise InputError(f"sample {good.argmin() + 1} holds NaN or overflow; mend or remove it")
+    if series.times is not None and len(series) > 1:
+        steps = np.diff(series.times)
+        if steps.min() < 0 or not steps.any():
+            raise InputError(
+                f"time does not run forwards at sample {steps.argmin() + 2}; sort the samples"
+            )
+        if steps.max() > longest_step(
+            (like.usual_rate() if like is not None else None) or series.usual_rate() or 1
+        ):
+            raise InputError(
+                f"has a gap of {steps.max():.3g} s before sample {steps.argmax() + 2}; cut it there"
+            )
+    if series.values.size > MOST_VALUES or len(series) > LONGEST_SERIES * (
+        series.usual_rate() or np.inf
+    ):
+        raise InputError(
+            f"holds more than {MOST_VALUES} values or {LONGEST_SERIES} s; cut it into takes"
+        )
+    return series
