@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from streamhd.algebra import unit
+from streamhd.blas import one_thread
 from streamhd.encoders import SWarp
 from streamhd.errors import InputError, MissingExtraError
 from streamhd.recognition.recognizer import Recognizer
@@ -68,7 +69,8 @@ class _SeriesEstimator(BaseEstimator):
         self.recognizer_ = Recognizer(kind=self.kind)
         for series, number in zip(self._series(X), numbers, strict=True):
             self.recognizer_.learn(str(number), series)
-        self._model().readout([""])
+        with one_thread:
+            self._model().readout([""])
 
     def _model(self) -> SensorModel:
         check_is_fitted(self)

@@ -12,7 +12,7 @@ import soundfile
 from conftest import RATE, ROOT, clip
 
 LEVELS = {
-    **dict.fromkeys(["errors", "threads"], 0),
+    **dict.fromkeys(["blas", "errors"], 0),
     **dict.fromkeys(["series", "sound"], 1),
     **dict.fromkeys(["algebra", "features", "files"], 2),
     **dict.fromkeys(["encoders", "vfa"], 3),

@@ -31,7 +31,8 @@ model_for = cache(taught)
 def heard(method, blocks):
     listener = model_for(method).listener()
     events = [event for block in blocks for event in listener(block)] + listener.flush()
-    return [pytest.approx(vars(event), abs=1e-4) for event in events], list(map(vars, events))
+    fields = [{k: v for k, v in vars(event).items() if k != "sensors"} for event in events]
+    return [pytest.approx(own, abs=1e-4) for own in fields], fields
 
 
 @both_methods
@@ -72,7 +73,10 @@ def test_random_blocks_change_no_event(method, stream, cuts):
 def test_a_detection_comes_with_the_sample_at_its_at(words, stream):
     needed = round(detections(words, [stream])[0].at * RATE)
     listener = words.listener()
-    assert not any(isinstance(event, Detection) for event in listener(stream[: needed - 1]))
+    before = [
+        event for block in np.array_split(stream[: needed - 1], 23) for event in listener(block)
+    ]
+    assert not any(isinstance(event, Detection) for event in before)
     assert labels(listener(stream[needed - 1 : needed])) == SAID[:1]
 
 
@@ -153,7 +157,7 @@ def test_the_papers_prototype_is_the_literal_sum():
     y = unit(streamhd.SWarp(39)((frames - frames.mean(axis=0)) / frames.std(axis=0)))
     pairs = [(t, t - k) for t in range(len(y)) for k in range(1, 26) if t >= k]
     z = [np.fft.ifft(np.fft.fft(y[t]) * np.fft.fft(algebra.permute(y[s]))).real for t, s in pairs]
-    prototype = paper.PaperModel.fit({"a": [example, example]}).memory["a"]
+    prototype = paper.PaperModel.fit({"a": [example, example]}).memory[0]
     assert_allclose(prototype, 2 * (sum(y) + sum(z)), atol=0.01)
 
 

@@ -11,6 +11,7 @@ for command in (
     listening.classify,
     listening.listen,
     teaching.words,
+    teaching.ignore,
     teaching.forget,
     listening.devices,
 ):

@@ -22,12 +22,14 @@ def classify(
     rate: options.Rate = None,
     method: options.Method = None,
     backend: options.Backend = "numpy",
+    sensitivity: options.Sensitivity = None,
 ) -> None:
     """Name the word in each clip, or say that it is none of them."""
     words, readout, failed = _with_words(model, method), _readout(backend), False
+    levels = _levels(words, sensitivity)
     for file in files:
         try:
-            answer = words.classify(file, rate=rate, readout=readout)
+            answer = words.classify(file, rate=rate, readout=readout, sensitivity=levels)
         except InputError as error:
             note(f"error: {error}")
             failed = True
@@ -55,17 +57,38 @@ def listen(
     channels: Annotated[int, typer.Option(help="The channels of raw samples.")] = 1,
     encoding: Annotated[str, typer.Option(help="The encoding of raw samples.")] = "s16le",
     as_json: options.Json = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep each detection's sound here.")
+    ] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Print hypotheses too.")] = False,
     method: options.Method = None,
     backend: options.Backend = "numpy",
+    sensitivity: options.Sensitivity = None,
 ) -> None:
     """Find the words live, in a file, or on a pipe."""
+    from reactivex import operators as ops
+
+    from streamhd.cli.saving import Saver
     from streamhd.cli.views import view
+    from streamhd.recognition.events import Event
 
     words = _with_words(model, method)
     sound = open_source(words, source, device, rate, channels, encoding)
+    if save and words.sensors:
+        raise InputError("--save keeps sound, and this model is of sensors")
+    recognize = streamhd.recognize(
+        words, readout=_readout(backend), sensitivity=_levels(words, sensitivity)
+    )
+    saver = save and Saver(save)
     with view(as_json=as_json, partial=partial) as show:
-        follow(sound.pipe(streamhd.recognize(words, readout=_readout(backend))), show)
+
+        def take(event: "Event") -> None:
+            show(
+                event,
+                saver.save(event) if saver and isinstance(event, streamhd.Detection) else None,
+            )
+
+        follow(sound.pipe(ops.do_action(saver.hear if saver else None), recognize), take)
 
 
 def devices(as_json: options.Json = False) -> None:
@@ -79,6 +102,20 @@ def devices(as_json: options.Json = False) -> None:
         else:
             form = f"{device.rate} Hz, {counted(device.channels, 'channel')}"
             result(device.index, device.name, form + ", default" * device.default)
+
+
+def _levels(words: "streamhd.Recognizer", given: list[str] | None) -> dict[str, float]:
+    """A level with no word is for all of them, and one with a word outranks it."""
+    levels: dict[str, float] = {}
+    for option in sorted(given or [], key=lambda option: "=" in option):
+        label, _, level = option.rpartition("=")
+        try:
+            levels |= dict.fromkeys(
+                [label] if label else words.words, float(level.replace(",", "."))
+            )
+        except ValueError:
+            raise InputError(f"--sensitivity takes 0.7 or WORD=0.7, not {option!r}") from None
+    return levels
 
 
 def _readout(backend: str) -> "neuro.SpikingReadout | None":

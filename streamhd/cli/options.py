@@ -17,6 +17,12 @@ Backend = Annotated[
 Rate = Annotated[
     float | None, typer.Option(metavar="HZ", help="The rate of CSV with no time column.")
 ]
+Sensitivity = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[WORD=]LEVEL", help="0 to 1, 0.5 by default; more misses less. May repeat."
+    ),
+]
 Method = Annotated[
     Literal["chains", "paper"] | None,
     typer.Option(help="The recogniser: chains, unless the model was trained with another."),

@@ -32,9 +32,7 @@ def open_source(
         ready = f"Listening for {counted(len(words.words), 'word')}. Ctrl-C ends it."
         return streamhd.microphone(device).pipe(on_first(lambda: note(ready)))
     if source == "-":
-        return streamhd.audio_pipe(
-            rate=None if rate is None else round(rate), channels=channels, encoding=encoding
-        )
+        return streamhd.audio_pipe(rate=rate, channels=channels, encoding=encoding)
     return streamhd.audio_file(source)
 
 

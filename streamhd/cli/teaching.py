@@ -109,15 +109,40 @@ def train(
 
 def words(model: options.Model, as_json: options.Json = False) -> None:
     """List a model's words, and how many examples each has."""
-    for label, count in streamhd.Recognizer.load(model).words.items():
+    recognizer = streamhd.Recognizer.load(model)
+    if recognizer.ignored:
+        note(f"It also ignores {counted(recognizer.ignored, 'sound')}.")
+    for label, count in recognizer.words.items():
         if as_json:
             json_result({"label": label, "examples": count})
         else:
             result(label, counted(count, "example"))
 
 
-def forget(model: options.Model, label: options.Label) -> None:
-    """Remove a word, and its recorded sound, from a model."""
+def ignore(
+    model: options.Model,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Such as saved false alarms.")
+    ],
+) -> None:
+    """Teach sounds that must not trigger."""
     with streamhd.Recognizer.edit(model, create=False) as recognizer:
-        recognizer.forget(label)
-    note(f"Forgot “{label}”; {model} has {counted(len(recognizer.words), 'word')}.")
+        for file in files:
+            recognizer.ignore(file)
+    note(f"Saved {model}: it ignores {counted(recognizer.ignored, 'sound')}.")
+
+
+def forget(
+    model: options.Model,
+    label: Annotated[str | None, typer.Argument(metavar="[LABEL]", help="The word's name.")] = None,
+    ignored: Annotated[bool, typer.Option("--ignored", help="Forget the ignored sounds.")] = False,
+) -> None:
+    """Remove a word, and its recorded sound, from a model."""
+    if (label is None) != ignored:
+        raise InputError("name a word to forget, or give --ignored")
+    with streamhd.Recognizer.edit(model, create=False) as recognizer:
+        if label is None:
+            recognizer.forget_ignored()
+        else:
+            recognizer.forget(label)
+    note(f"Saved {model}: it has {counted(len(recognizer.words), 'word')}.")

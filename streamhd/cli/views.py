@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 
 from rich.console import Console
 from rich.live import Live
@@ -16,26 +17,28 @@ GUESS_SHOWN = 0.6  # seconds
 
 
 @contextmanager
-def view(*, as_json: bool, partial: bool) -> Iterator[Callable[[Event], None]]:
+def view(*, as_json: bool, partial: bool) -> Iterator[Callable[..., None]]:
     if sys.stdout.isatty() and not as_json:
         screen = Screen()
         with Live(screen, console=screen.console, transient=True, refresh_per_second=8):
             yield screen.show
         return
 
-    def show(event: Event) -> None:
-        if partial or not isinstance(event, Hypothesis):
-            (_as_json if as_json else _as_line)(event)
+    def show(event: Event, file: Path | None = None) -> None:
+        if isinstance(event, Hypothesis) and not partial:
+            return
+        if as_json:
+            _as_json(event, file)
+        else:
+            _as_line(event)
 
     yield show
 
 
-def _as_json(event: Event) -> None:
+def _as_json(event: Event, file: Path | None) -> None:
+    fields = {name: value for name, value in asdict(event).items() if value != {}}
     json_result(
-        {
-            "event": type(event).__name__.lower(),
-            **{k: v for k, v in asdict(event).items() if v != {}},
-        }
+        {"event": type(event).__name__.lower(), **fields, **({"file": str(file)} if file else {})}
     )
 
 
@@ -63,7 +66,7 @@ class Screen:
         self.console = Console()
         self._guess, self._guessed_at = "", 0.0
 
-    def show(self, event: Event) -> None:
+    def show(self, event: Event, file: Path | None = None) -> None:
         if isinstance(event, Hypothesis):
             self._guess, self._guessed_at = printable(event.label), self.console.get_time()
         elif isinstance(event, Detection):

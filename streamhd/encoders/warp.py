@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from streamhd.blas import product
 from streamhd.encoders.linear import checked_frames, random_signs
 from streamhd.errors import InputError, require_count
 
@@ -33,8 +34,8 @@ class Warp:
         self.method, self._seed, self._expansion = method, seed, expansion
         self._width = n_features if expansion is None else len(expansion)
         if method == "factored":
-            self._signs = random_signs(n_maps, dim, [seed, 2])
-            self._maps = self._folded(self._drawn(0))
+            self._signs = np.asfortranarray(random_signs(n_maps, dim, [seed, 2]))
+            self._maps = np.asfortranarray(self._folded(self._drawn(0)))
         elif method == "dense":
             if (size := 4 * n_maps * n_features * dim) > MOST_DENSE_BYTES:
                 raise InputError(f'dense maps would take {size / 2**30:.0f} GB; use "factored"')
@@ -49,7 +50,7 @@ class Warp:
         x = checked_frames(frames, self.n_features)
         weights = checked_frames(weights, self.n_maps, "weights")
         if self.method == "factored":
-            return (weights @ self._signs) * (x @ self._maps)
+            return product(weights, self._signs) * product(x, self._maps)
         products = weights[..., :, None] * x[..., None, :]
         return products.reshape(*products.shape[:-2], len(self._maps)) @ self._maps
 

@@ -24,17 +24,15 @@ class RunningPeak:
 
 
 class NoiseFloor:
-    """Each band's least power in the last 1.5 s, after smoothing over 80 ms."""
+    """Each band's least power in the last `memory` frames, an odd number, after `smoothing`."""
 
-    SMOOTHING, MEMORY = 8, 151
-
-    def __init__(self) -> None:
-        self._recent = Windows(self.SMOOTHING, lead=self.SMOOTHING - 1)
+    def __init__(self, smoothing: int = 8, memory: int = 151) -> None:
+        self._recent, self._memory = Windows(smoothing, lead=smoothing - 1), memory
         self._past: np.ndarray | None = None
 
     def __call__(self, powers: np.ndarray) -> np.ndarray:
         smooth = self._recent(powers).mean(axis=1)
         known = smooth if self._past is None else np.concatenate([self._past, smooth])
-        self._past = known[1 - self.MEMORY :]
-        least = minimum_filter1d(known, self.MEMORY, 0, mode="nearest", origin=self.MEMORY // 2)
+        self._past = known[1 - self._memory :]
+        least = minimum_filter1d(known, self._memory, 0, mode="nearest", origin=self._memory // 2)
         return least[len(known) - len(smooth) :]

@@ -28,7 +28,7 @@ class Frames(NamedTuple):
 
 def read_parameters(path: Path) -> dict[str, np.ndarray]:
     with np.load(path) as archive:
-        return {name: archive[name].astype(np.float32, order="C") for name in archive}
+        return {name: archive[name].astype(np.float32, order="F") for name in archive}
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from streamhd.blas import product
 from streamhd.features.levels import RunningPeak
 from streamhd.features.mel import BANDS
 from streamhd.features.windows import Windows, flatten
@@ -49,7 +50,7 @@ class Student:
         return self._layer("last", _unit_rms(state))
 
     def _layer(self, name: str, rows: np.ndarray) -> np.ndarray:
-        return rows @ self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+        return product(rows, self._weights[f"{name}.weight"]) + self._weights[f"{name}.bias"]
 
 
 def _unit_rms(rows: np.ndarray) -> np.ndarray:

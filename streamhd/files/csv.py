@@ -33,7 +33,7 @@ def open_table(path: Pathish, *, rate: float | None = None) -> Iterator[Table]:
 def line_table(lines: Iterable[str], *, rate: float | None = None) -> Table:
     """The table on a live stream of lines. Its first few tell its form."""
     rest = iter(lines)
-    first = list(islice((line for line in rest if line.strip()), LIVE_PEEK + 4))
+    first = list(islice(rest, LIVE_PEEK + 4))
     dialect = clevercsv.Sniffer().sniff("".join(first[len(first) // 3 :])) or "excel"
     # One reader for each line, so that a stray quote cannot swallow those after it.
     rows = (row for line in chain(first, rest) for row in _cells(line, dialect))

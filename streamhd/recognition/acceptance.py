@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from streamhd.recognition.alignment import WARP_COST, best_path
+from streamhd.recognition.chains import DECOY
+from streamhd.recognition.events import NO_FIT
 from streamhd.recognition.evidence import Evidence
 from streamhd.recognition.word_loop import Stretch
 
@@ -43,6 +45,9 @@ class Judge:
         self._last_end = self._accepted_end = 0
 
     def verdict(self, word: Stretch) -> float:
+        if self._is_decoy(word):
+            self._lent = 0.0
+            return NO_FIT
         own, lent = margin(self._evidence, word, since=self._accepted_end), self._lent_to(word)
         self._lent, self._last_end = lent / 2 + min(own, MOST_LENT), word.end
         if (score := own + RUN_SHARE * lent) > 0:
@@ -51,8 +56,13 @@ class Judge:
 
     def guess(self, word: Stretch) -> float:
         """The score of a word so far."""
+        if self._is_decoy(word):
+            return NO_FIT
         own = margin(self._evidence, word, since=self._accepted_end, whole=False)
         return own + RUN_SHARE * self._lent_to(word)
+
+    def _is_decoy(self, word: Stretch) -> bool:
+        return self._evidence.chains.words[word.chain] == DECOY
 
     def _lent_to(self, word: Stretch) -> float:
         return self._lent * math.exp(-max(0, word.start - self._last_end) / RUN_FRAMES)

@@ -1,13 +1,15 @@
 """The default recogniser: from sound, through frame vectors and chains, to events."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from streamhd.features import speech
+from streamhd.features.gate import PauseGate
 from streamhd.features.mel import BandPowers
 from streamhd.features.speech import NEEDED, OFFSET, STEP, SpeechFrontEnd
 from streamhd.recognition import background
@@ -20,8 +22,10 @@ from streamhd.recognition.spotting import LONGEST_BLOCK, Finding, Spotter, close
 from streamhd.sound import RATE
 
 #: Raise this whenever the same examples would be fitted differently.
-RECIPE = 2
-ARRAYS = "weights", "mean", "lengths", "allowances"
+RECIPE = 3
+ARRAYS = "weights", "mean", "lengths", "allowances", "words"
+# While no word is in sight, frames are gathered: eight cost little more than one.
+IDLE_FRAMES = 8
 TAIL = np.zeros(20 * STEP, np.float32)  # silence that carries a last word through the look-ahead
 
 
@@ -34,6 +38,7 @@ class ChainModel:
         )
         if self.chains.weights.ndim != 2 or len(self.chains.weights) != DIM:
             raise ValueError("the chains do not fit the encoder")
+        self._original = self  # a readout knows its prototypes by their identity
 
     @staticmethod
     def recipe() -> str:
@@ -41,12 +46,20 @@ class ChainModel:
         return f"chains {RECIPE} {zlib.crc32(shipped):08x}"
 
     @classmethod
-    def fit(cls, words: Mapping[str, Sequence[Example]]) -> Self:
-        chains = fit_chains(list(words.values()))
+    def fit(cls, words: Mapping[str, Sequence[Example]], ignored: Sequence[Example] = ()) -> Self:
+        chains = fit_chains(list(words.values()), ignored)
         return cls(list(words), {name: getattr(chains, name) for name in ARRAYS})
 
+    def eased(self, offsets: np.ndarray) -> Self:
+        """The same model, with each word's offset added to its scores."""
+        allowances = self.chains.allowances + offsets[self.chains.words]
+        eased = type(self)(self.labels, {**self.arrays, "allowances": allowances})
+        eased._original = self._original
+        return eased
+
     def classify(self, sound: np.ndarray, readout: Readout | None = None) -> Classification:
-        found = closest(self.chains, *Ear()(np.concatenate([sound, TAIL]))) if sound.any() else None
+        powers = BandPowers()(np.concatenate([sound, TAIL]))
+        found = closest(self.chains, *Ear()(powers)) if sound.any() else None
         if found is None:
             return Classification(None, self.labels[0], NO_FIT)
         best = self.label_of(found, readout)
@@ -54,7 +67,7 @@ class ChainModel:
 
     def listener(self, readout: Readout | None = None) -> "ChainListener":
         if readout:
-            readout.prepare(self.prototypes)
+            readout.prepare(self._original.prototypes)
         return ChainListener(self, readout)
 
     @cached_property
@@ -63,54 +76,75 @@ class ChainModel:
 
     def label_of(self, finding: Finding, readout: Readout | None) -> str:
         if readout is None:
-            return self.labels[finding.word.chain]
+            return self.labels[self.chains.words[finding.word.chain]]
         vector = stretch_vector(np.array([frame.vector for frame in finding.frames]))
-        return self.labels[readout.choose(self.prototypes, vector)]
+        return self.labels[readout.choose(self._original.prototypes, vector)]
 
 
 class Ear:
-    """Sound to frame vectors, and their energy."""
+    """Band powers to frame vectors, and their energy."""
 
     def __init__(self) -> None:
-        self._powers, self._front_end = BandPowers(), SpeechFrontEnd()
-        self._vectors = FrameVectors(speech_encoder())
+        self._front_end, self._vectors = SpeechFrontEnd(), FrameVectors(speech_encoder())
 
-    def __call__(self, sound: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features, energy = self._front_end(self._powers(sound))
+    def __call__(self, powers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        features, energy = self._front_end(powers)
         return self._vectors(features), energy
 
 
 class ChainListener:
     def __init__(self, model: ChainModel, readout: Readout | None) -> None:
         self._model, self._readout = model, readout
+        self._powers, self._gate = BandPowers(), PauseGate()
         self._ear, self._spotter = Ear(), Spotter(model.chains)
         self._held: list[np.ndarray] = []
         self._samples, self._next_frame_at = 0, NEEDED
+        self._heard = 0
+        #: From each of these frames that were heard on, so many had been left out in all.
+        self._pauses = deque([(0, 0)], maxlen=64)
 
     def __call__(self, sound: np.ndarray) -> list[Event]:
         self._samples += len(sound)
         self._held.append(sound)
         if self._samples < self._next_frame_at:
             return []
-        self._next_frame_at += ((self._samples - self._next_frame_at) // STEP + 1) * STEP
-        return self._hear_held()
+        events = list(self._hear_held())
+        due = 1 if self._spotter.alert else IDLE_FRAMES
+        self._next_frame_at += ((self._samples - self._next_frame_at) // STEP + due) * STEP
+        return events
 
     def flush(self) -> list[Event]:
         self._held.append(TAIL)
         return [e for e in self._hear_held() if isinstance(e, Detection) and e.start < e.end]
 
-    def _hear_held(self) -> list[Event]:
+    def _hear_held(self) -> Iterator[Event]:
         sound, self._held, size = np.concatenate(self._held), [], LONGEST_BLOCK * STEP
-        blocks = (self._ear(sound[first : first + size]) for first in range(0, len(sound), size))
-        findings = (finding for block in blocks for finding in self._spotter(*block))
-        # A readout names whole words only, and a guess would show the word loop's own choice.
-        return [self._event(found) for found in findings if found.final or not self._readout]
+        for first in range(0, len(sound), size):
+            for left_out, powers in self._gate(self._powers(sound[first : first + size])):
+                if left_out:
+                    self._pauses.append((self._heard, self._pauses[-1][1] + left_out))
+                self._heard += len(powers) // 2
+                # A readout names whole words only, and a guess would show the loop's own choice.
+                findings = self._spotter(*self._ear(powers))
+                yield from (self._event(f) for f in findings if f.final or not self._readout)
+
+    def _sample(self, frame: int) -> int:
+        """Where in the stream a frame that was heard begins."""
+        return STEP * (
+            frame + next((n for since, n in reversed(self._pauses) if since <= frame), 0)
+        )
 
     def _event(self, finding: Finding) -> Event:
         (_, start, end), at, score, final, _ = finding
         label = self._model.label_of(finding, self._readout)
-        samples = start * STEP + OFFSET, end * STEP + OFFSET, (at - 1) * STEP + NEEDED
+        samples = (
+            self._sample(start) + OFFSET,
+            self._sample(end) + OFFSET,
+            self._sample(at - 1) + NEEDED,
+        )
         began, ended, told = (min(max(sample, 0), self._samples) / RATE for sample in samples)
-        if final:
-            return Detection(label, began, ended, told, score)
-        return Hypothesis(label, began, told, score)
+        return (
+            Detection(label, began, ended, told, score)
+            if final
+            else Hypothesis(label, began, told, score)
+        )

@@ -15,7 +15,9 @@ from streamhd.recognition.rehearsal import Rehearsal, rehearse
 from streamhd.recognition.whitening import Moments, Whitening
 
 BACKGROUND = 0.1  # the least that the background path earns on a frame
+DECOY = -1
 HEARINGS = 40  # of one word, shared among its examples as noisy copies
+MOST_WAYS, TAKES_IN_A_WAY = 5, 5
 REFERENCES = 3  # examples that are tried as the one to which the others are aligned
 
 
@@ -28,6 +30,8 @@ class Chains:
     lengths: np.ndarray
     #: What is added to each chain's score, so that one threshold serves them all.
     allowances: np.ndarray
+    #: The number of each chain's word, or `DECOY` for a sound that must not trigger.
+    words: np.ndarray
     #: How many of the last columns, such as silence, the background path may take.
     backgrounds: int = 1
 
@@ -41,23 +45,49 @@ class Chains:
         return [slice(end - n, end) for end, n in zip(ends, self.lengths.tolist(), strict=True)]
 
 
-def fit_chains(words: Sequence[Sequence[Example]]) -> Chains:
+def fit_chains(words: Sequence[Sequence[Example]], ignored: Sequence[Example] = ()) -> Chains:
     background = shipped_background()
     moments, bundles = Moments(len(background.mean)), []
     for examples in words:
         rehearsals = [_rehearsed(e, max(2, HEARINGS // len(examples))) for e in examples]
         moments.add(rehearsals)
-        bundles.append([Rehearsal(copies.mean(axis=0), core) for copies, core in rehearsals])
-
+        bundles.append(list(map(_bundled, rehearsals)))
     whiten = Whitening(background, moments, sum(len(own[0].voiced) for own in bundles))
-    fitted = [chain_of([Rehearsal(whiten(v), core) for v, core in own]) for own in bundles]
-    others = whiten(np.vstack([background.fillers, background.silence]))
-    weights = whiten.folded(np.concatenate([*(chain for chain, _ in fitted), others]))
-    lengths = np.array([len(chain) for chain, _ in fitted])
-    counts = np.array([len(examples) for examples in words])
-    return Chains(
-        weights, whiten.mean, lengths, _allowances(counts, np.array([a for _, a in fitted]))
+    bundles += [[_bundled(_rehearsed(example, HEARINGS))] for example in ignored]
+
+    chains, agreements, counts, owners = [], [], [], []
+    for number, own in enumerate(bundles):
+        for takes in _ways_of_saying([Rehearsal(whiten(vectors), core) for vectors, core in own]):
+            chain, agreement = chain_of(takes)
+            chains.append(chain)
+            agreements.append(agreement)
+            counts.append(len(takes))
+            owners.append(number if number < len(words) else DECOY)
+    weights = whiten.folded(
+        np.concatenate([*chains, whiten(np.vstack([background.fillers, background.silence]))])
     )
+    allowances = _allowances(np.array(counts), np.array(agreements))
+    return Chains(
+        weights, whiten.mean, np.array(list(map(len, chains))), allowances, np.array(owners)
+    )
+
+
+def _bundled(rehearsal: Rehearsal) -> Rehearsal:
+    return Rehearsal(rehearsal.vectors.mean(axis=0), rehearsal.core)
+
+
+def _ways_of_saying(takes: list[Rehearsal]) -> list[list[Rehearsal]]:
+    """All of a word's takes; and if there are many, as from several voices, groups of like ones."""
+    count = min(MOST_WAYS, len(takes) // TAKES_IN_A_WAY)
+    if count < 2:
+        return [takes]
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    thirds = [[part.sum(axis=0) for part in np.array_split(take.voiced, 3)] for take in takes]
+    groups = fcluster(
+        linkage(unit(np.reshape(thirds, (len(takes), -1))), "ward"), count, "maxclust"
+    )
+    return [takes, *([takes[i] for i in np.flatnonzero(groups == g)] for g in np.unique(groups))]
 
 
 def _allowances(counts: np.ndarray, agreements: np.ndarray) -> np.ndarray:

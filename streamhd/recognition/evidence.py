@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamhd.blas import product
 from streamhd.recognition.chains import Chains
 
 
@@ -28,7 +29,7 @@ class Evidence:
     def add(self, vectors: np.ndarray, energy: np.ndarray) -> np.ndarray:
         """Take a block, and return each state's gain over the background: (frames, states)."""
         centred = vectors - self.chains.mean
-        similarities = centred @ self.chains.weights
+        similarities = product(centred, self.chains.weights)
         cubes = np.maximum(similarities, 1e-3)
         cubes *= cubes * cubes
         cohorts = np.vecdot(cubes, cubes) ** (1 / 6)

@@ -11,6 +11,8 @@ from streamhd.features.voice import find_voice
 from streamhd.series import Series
 from streamhd.sound import RATE
 
+#: The label under which sounds that must not trigger are kept. No user's label is empty.
+IGNORED = ""
 LONGEST_LABEL = 200
 LONGEST_TAKE, LONGEST_VOICE, SHORTEST_VOICE = 60, 8, 0.1  # seconds
 

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from streamhd.errors import InputError
 from streamhd.files.audio import Pathish
-from streamhd.recognition.examples import Example, SensorExample, clean_label
+from streamhd.recognition.examples import IGNORED, Example, SensorExample, clean_label
 from streamhd.series import Series
 
 FORMAT, VERSION = "streamhd model", 1
@@ -89,7 +89,7 @@ def _unpack(archive: zipfile.ZipFile) -> Stored:
 
 
 def _example(entry: dict[str, Any], array: Callable[[str], np.ndarray]) -> Example | SensorExample:
-    label = clean_label(entry["label"])
+    label = IGNORED if entry["label"] == IGNORED else clean_label(entry["label"])
     if "sensors" in entry:
         sensors = {
             name: Series(

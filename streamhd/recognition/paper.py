@@ -1,6 +1,7 @@
 """The classifier of Räsänen's paper: one prototype for each word, compared by cosine."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cache
 from typing import Self
 
@@ -47,33 +48,43 @@ class Bundle:
 
 
 class PaperModel:
+    """The memory's items are numbered: first the words, then the sounds to ignore."""
+
     def __init__(self, labels: Sequence[str], arrays: Mapping[str, np.ndarray]) -> None:
-        self.labels, self.arrays = labels, arrays
+        self.labels, self.arrays, self._offsets = labels, arrays, np.zeros(len(labels))
         self.memory = PrototypeMemory(ALGEBRA)
-        for label, prototype in zip(labels, arrays["prototypes"], strict=True):
-            self.memory.add(label, prototype)
+        for number, prototype in enumerate(arrays["prototypes"]):
+            self.memory.add(number, prototype)
 
     @staticmethod
     def recipe() -> str:
         return "paper 1"
 
     @classmethod
-    def fit(cls, words: Mapping[str, Sequence[Example]]) -> Self:
-        takes = [(e.label, mfccs(e.sound[e.voice])) for own in words.values() for e in own]
+    def fit(cls, words: Mapping[str, Sequence[Example]], ignored: Sequence[Example] = ()) -> Self:
+        groups = [*words.values(), *([example] for example in ignored)]
+        takes = [(n, mfccs(e.sound[e.voice])) for n, own in enumerate(groups) for e in own]
         frames = np.concatenate([take for _, take in takes])
         mean, spread = frames.mean(axis=0), frames.std(axis=0) + np.float32(1e-6)
         memory = PrototypeMemory(ALGEBRA)
-        for label, take in takes:
-            memory.add(label, Bundle(mean, spread)(take))
+        for number, take in takes:
+            memory.add(number, Bundle(mean, spread)(take))
         prototypes = np.stack(list(memory.values()))
         return cls(list(words), {"mean": mean, "spread": spread, "prototypes": prototypes})
+
+    def eased(self, offsets: np.ndarray) -> Self:
+        eased = copy(self)
+        eased._offsets = offsets
+        return eased
 
     def bundle(self) -> Bundle:
         return Bundle(self.arrays["mean"], self.arrays["spread"])
 
     def judge(self, vector: np.ndarray) -> Classification:
-        best, cosine = self.memory.closest(vector)
-        return Classification(best if cosine > LEAST_COSINE else None, best, cosine - LEAST_COSINE)
+        cosines, ignored = np.split(self.memory.similarities(vector), [len(self.labels)])
+        best = int(cosines.argmax())
+        score = float(cosines[best] - ignored.max(initial=LEAST_COSINE - self._offsets[best]))
+        return Classification(self.labels[best] if score > 0 else None, self.labels[best], score)
 
     def classify(self, sound: np.ndarray, readout: object = None) -> Classification:
         refuse(readout, "the paper's method has")

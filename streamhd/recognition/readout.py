@@ -7,7 +7,7 @@ import numpy as np
 
 from streamhd.algebra import unit
 from streamhd.errors import InputError
-from streamhd.recognition.chains import Chains
+from streamhd.recognition.chains import DECOY, Chains
 
 if TYPE_CHECKING:
     from streamhd.vfa import FractionalPowerEncoder
@@ -39,7 +39,8 @@ def stretch_vector(frames: np.ndarray, resolution: float = RESOLUTION) -> np.nda
 
 def word_prototypes(chains: Chains) -> np.ndarray:
     """One vector for each word, with the whitening folded in as it is in the chains."""
-    return unit(np.array([stretch_vector(chains.weights[:, own].T) for own in chains.states]))
+    _, firsts = np.unique(chains.words[chains.words != DECOY], return_index=True)
+    return unit(np.array([stretch_vector(chains.weights[:, chains.states[i]].T) for i in firsts]))
 
 
 @cache

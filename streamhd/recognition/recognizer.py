@@ -9,22 +9,25 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
+from streamhd.blas import one_thread
 from streamhd.errors import InputError
 from streamhd.files.audio import Pathish, blaming
 from streamhd.recognition import model_file, takes
 from streamhd.recognition.chain_model import ChainModel
 from streamhd.recognition.events import Classification, Event
-from streamhd.recognition.examples import Example, SensorExample, check_take, clean_label
+from streamhd.recognition.examples import IGNORED, Example, SensorExample, check_take, clean_label
 from streamhd.recognition.paper import PaperModel
 from streamhd.recognition.readout import Readout
 from streamhd.series import FEWEST_SAMPLES
-from streamhd.threads import one_thread
 
 if TYPE_CHECKING:
     from streamhd.recognition.sensing.model import SensorModel
 
 METHODS: dict[str, type[ChainModel | PaperModel]] = {"chains": ChainModel, "paper": PaperModel}
 KINDS = "events", "states"
+#: From 0, for the fewest false alarms, to 1, for the fewest misses: for all words, or by word.
+Sensitivity = float | Mapping[str, float]
+SENSITIVITY_RANGE = 0.2  # of the score
 
 
 class Listener(Protocol):
@@ -53,6 +56,7 @@ class Recognizer:
                 raise InputError(f"the {name} must be {' or '.join(choices)}, not {value!r}")
         self._method, self._kind = method, kind
         self._words: dict[str, list[Any]] = {}
+        self._ignored: list[Example] = []
         self._model: ChainModel | PaperModel | SensorModel | None = None
         self._lock = threading.RLock()
 
@@ -90,7 +94,7 @@ class Recognizer:
         label, loaded = clean_label(label), takes.load(take, rate, self.sensors)
         with (
             self._lock,
-            blaming(take if isinstance(take, str | PathLike) else f"the example of {label!r}"),
+            blaming(_name(take, f"the example of {label!r}")),
         ):
             self._check_fit(loaded, whole=True)
             if isinstance(loaded, np.ndarray):
@@ -105,49 +109,74 @@ class Recognizer:
             self._words.setdefault(label, []).append(example)
             self._model = None
 
+    @property
+    def ignored(self) -> int:
+        """How many sounds must not trigger."""
+        return len(self._ignored)
+
+    def ignore(self, take: takes.Source, *, rate: float | None = None) -> None:
+        """Add a sound that must not trigger, such as a false alarm. It competes with the words."""
+        loaded = takes.load(take, rate, self.sensors)
+        with self._lock, blaming(_name(take, "the sound to ignore")):
+            if not isinstance(loaded, np.ndarray) or self.sensors:
+                raise InputError("only sound can be ignored; for sensors, teach it as a label")
+            check_take(loaded)
+            self._ignored.append(Example(IGNORED, loaded))
+            self._model = None
+
+    def forget_ignored(self) -> None:
+        with self._lock:
+            self._ignored, self._model = [], None
+
     def forget(self, label: str) -> None:
         """Remove a label and its recordings, as if it had never been taught."""
         label = clean_label(label)
         with self._lock:
-            if label not in self._words:
-                near = difflib.get_close_matches(label, self._words, 1)
-                hint = f"did you mean {near[0]!r}?" if near else "`words` lists those that it has"
-                raise InputError(f"the model has no word {label!r}; {hint}")
+            self._require(label)
             del self._words[label]
             self._model = None
 
     def classify(
-        self, clip: takes.Source, *, rate: float | None = None, readout: Readout | None = None
+        self,
+        clip: takes.Source,
+        *,
+        rate: float | None = None,
+        readout: Readout | None = None,
+        sensitivity: Sensitivity = 0.5,
     ) -> Classification:
         """Name a clip, given as to `learn`. A fused clip may lack some of the sensors."""
-        model, loaded = self.fitted(), takes.load(clip, rate, self.sensors)
-        with blaming(clip if isinstance(clip, str | PathLike) else "the clip"):
+        model, loaded = self._eased(sensitivity), takes.load(clip, rate, self.sensors)
+        with blaming(_name(clip, "the clip")):
             self._check_fit(loaded, whole=False)
         with one_thread:
             return model.classify(loaded, readout)  # type: ignore[arg-type]
 
-    def listener(self, *, readout: Readout | None = None) -> Listener:
+    def listener(
+        self, *, readout: Readout | None = None, sensitivity: Sensitivity = 0.5
+    ) -> Listener:
         """A fresh stage from sound at 16 kHz, or from samples, to events."""
-        return self.fitted().listener(readout)
+        return self._eased(sensitivity).listener(readout)
 
     def fitted(self) -> "ChainModel | PaperModel | SensorModel":
         """What was fitted from the examples. It is fitted now, if they have changed."""
-        with self._lock:
+        with self._lock, one_thread:
             if not self._words:
                 raise InputError("the model has no words; teach it one first")
             if self._model is None:
                 self._model = (
                     self._sensor_model({})
                     if self.sensors
-                    else METHODS[self._method].fit(self._words)
+                    else METHODS[self._method].fit(self._words, self._ignored)
                 )
             return self._model
 
     def save(self, path: Pathish) -> None:
         """Write the model file, replacing any that is there. See also `edit`."""
-        with self._lock:
+        with self._lock, one_thread:
             examples = [example for own in self._words.values() for example in own]
-            stored = model_file.Stored(examples, {"method": self._method, "kind": self._kind})
+            stored = model_file.Stored(
+                examples + self._ignored, {"method": self._method, "kind": self._kind}
+            )
             if examples:
                 stored.recipe, stored.cache = self.fitted().recipe(), self.fitted().arrays
         model_file.write(path, stored)
@@ -161,6 +190,7 @@ class Recognizer:
             recognizer = cls(method=method or settings["method"], kind=settings["kind"])
             for example in stored.examples:
                 recognizer._words.setdefault(example.label, []).append(example)
+            recognizer._ignored = recognizer._words.pop(IGNORED, [])
             if recognizer.sensors:
                 recognizer._check_fit(recognizer.sensors, whole=True)
         with suppress(KeyError, TypeError, ValueError):  # a cache that does not fit is fitted again
@@ -185,6 +215,28 @@ class Recognizer:
             yield recognizer
             recognizer.save(path)
 
+    def _require(self, label: str) -> None:
+        if label not in self._words:
+            near = difflib.get_close_matches(label, self._words, 1)
+            hint = f"did you mean {near[0]!r}?" if near else "`words` lists those that it has"
+            raise InputError(f"the model has no word {label!r}; {hint}")
+
+    def _eased(self, sensitivity: Sensitivity) -> "ChainModel | PaperModel | SensorModel":
+        with self._lock:
+            model, levels = self.fitted(), dict.fromkeys(self._words, 0.5)
+            given = (
+                sensitivity
+                if isinstance(sensitivity, Mapping)
+                else dict.fromkeys(levels, sensitivity)
+            )
+            for label, level in given.items():
+                self._require(label := clean_label(label))
+                if not 0 <= level <= 1:
+                    raise InputError(f"a sensitivity must be from 0 to 1, not {level}")
+                levels[label] = level
+        offsets = SENSITIVITY_RANGE * (np.array(list(levels.values())) - 0.5)
+        return model.eased(offsets) if offsets.any() else model
+
     def _sensor_model(self, cache: Mapping[str, np.ndarray]) -> "SensorModel":
         from streamhd.recognition.sensing.model import SensorModel  # scipy.signal is slow to import
 
@@ -199,7 +251,7 @@ class Recognizer:
                 raise InputError(
                     "states are for sensors; to follow sound, make it one sensor of a fused take"
                 )
-        elif self._method == "paper" or (self._words and not self.sensors):
+        elif self._method == "paper" or ((self._words or self._ignored) and not self.sensors):
             raise InputError(
                 "is a sensor's series, but the model is of sound; give audio, or make another model"
             )
@@ -209,3 +261,7 @@ class Recognizer:
         ):
             given, needed = (", ".join(names) or "one unnamed" for names in (loaded, self.sensors))
             raise InputError(f"has the sensors {given}, but the model has {needed}")
+
+
+def _name(source: takes.Source, otherwise: str) -> object:
+    return source if isinstance(source, str | PathLike) else otherwise

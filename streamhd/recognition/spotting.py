@@ -1,17 +1,19 @@
 """Finds chains among frame vectors. Time is counted in frames here."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from streamhd.recognition.acceptance import TALK_FRAMES, Judge, margin
-from streamhd.recognition.chains import Chains
+from streamhd.recognition.chains import DECOY, Chains
 from streamhd.recognition.evidence import Evidence, Frame
 from streamhd.recognition.word_loop import SLOWEST, SWEEP, WAIT, Stretch, Trellis, WordLoop
 
 LONGEST_BLOCK = 128  # frames
 GUESS_EVERY, SHORTEST_GUESS = 5, 6  # frames
+LIKELY = -0.1  # a guess that scores less will hardly end as a word
 
 
 class Finding(NamedTuple):
@@ -38,6 +40,7 @@ class Spotter:
         self.reach = 2 * (SLOWEST * int(chains.lengths.max()) + SWEEP)
         self._evidence = Evidence(chains, self.reach + TALK_FRAMES + LONGEST_BLOCK)
         self._loop, self._judge = WordLoop(chains.lengths), judge(self._evidence)
+        self._last_likely = -math.inf
 
     def __call__(self, vectors: np.ndarray, energy: np.ndarray) -> list[Finding]:
         findings = []
@@ -45,7 +48,13 @@ class Spotter:
             block = slice(first, first + LONGEST_BLOCK)
             for row in self._loop.trellis.spread(self._evidence.add(vectors[block], energy[block])):
                 findings += self._step(row)
+        self._last_likely = max([self._last_likely, *(f.at for f in findings if f.score > LIKELY)])
         return [finding for finding in findings if finding.score > 0]
+
+    @property
+    def alert(self) -> bool:
+        """Whether a word may be about to be committed."""
+        return self._loop.trellis.frames - self._last_likely <= 3 * GUESS_EVERY
 
     def flush(self) -> list[Finding]:
         """End the stream here, and return the words that were waiting to be committed."""
@@ -67,14 +76,18 @@ class Spotter:
 
 
 def closest(chains: Chains, vectors: np.ndarray, energy: np.ndarray) -> Finding | None:
-    """The stretch of a clip that gains most over the background, whatever its score."""
+    """The stretch of a clip in which a word gains most over the background, whatever its score."""
     evidence, trellis = Evidence(chains, None), Trellis(chains.lengths)
-    best, most = None, -np.inf
+    endings = np.full((len(vectors) + 1, len(chains.lengths)), -np.inf, complex)
     for row in trellis.spread(evidence.add(vectors, energy)):
         trellis.step(0, row)
-        cell = trellis.best_ending()
-        if trellis.tokens[cell].real > most:
-            best, most = trellis.stretch(cell), trellis.tokens[cell].real
-    return best and Finding(
-        best, len(vectors), margin(evidence, best), True, evidence.between(*best[1:])
-    )
+        endings[trellis.frames] = trellis.tokens[trellis.lasts]
+    gains = np.where(chains.words == DECOY, -np.inf, endings.real)
+    end, chain = map(int, np.unravel_index(gains.argmax(), gains.shape))
+    if gains[end, chain] == -np.inf:
+        return None
+    word = Stretch(chain, int(endings[end, chain].imag), end)
+    score = margin(evidence, word)
+    if (beaten_by := endings.real.max() - gains[end, chain]) > 0:
+        score = min(score, -beaten_by / (word.end - word.start))
+    return Finding(word, len(vectors), float(score), True, evidence.between(word.start, word.end))

@@ -58,4 +58,4 @@ class Whitening:
 
     def folded(self, prototypes: np.ndarray) -> np.ndarray:
         """Weights that score frame vectors, less the `mean`, against whitened prototypes."""
-        return self._matrix @ prototypes.T / self._length
+        return (prototypes @ self._matrix.T).T / self._length

@@ -33,8 +33,8 @@ class Trellis:
         self._chain_of = np.repeat(np.arange(len(lengths)), lengths + 2)
         self.tokens = np.full(len(self._chain_of), -np.inf, complex)
         self._longest = SLOWEST * lengths[self._chain_of]
-        self._lasts = np.cumsum(lengths + 2) - 1
-        self._entries = self._lasts - lengths
+        self.lasts = np.cumsum(lengths + 2) - 1
+        self._entries = self.lasts - lengths
         self._states = np.delete(np.arange(len(self.tokens)), [self._entries - 1, self._entries])
 
     def spread(self, gains: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ class Trellis:
         self.frames += 1
 
     def best_ending(self) -> np.intp:
-        return self._lasts[self.tokens.real[self._lasts].argmax()]
+        return self.lasts[self.tokens.real[self.lasts].argmax()]
 
     def stretch(self, cell: np.intp) -> Stretch:
         return Stretch(int(self._chain_of[cell]), int(self.tokens[cell].imag), self.frames)

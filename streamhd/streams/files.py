@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from queue import Queue
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import reactivex as rx
@@ -13,11 +13,20 @@ from reactivex import Observable
 
 from streamhd.errors import InputError, require_count
 from streamhd.files.audio import Pathish, audio_blocks, blaming, decode
-from streamhd.sound import RATE
+from streamhd.sound import RATE, Resampler, to_mono
 
 BLOCK = 4 * RATE  # long blocks make the matrix products efficient
 READ_AHEAD = 64  # blocks
-ENCODINGS = ("s16le", "s24le", "s32le", "f32le", "f64le", "s16be", "u8", "s8", "mulaw", "alaw")
+CHUNK = 2**17  # bytes
+ENCODINGS = {
+    "s16le": "<i2",
+    "s16be": ">i2",
+    "s32le": "<i4",
+    "f32le": "<f4",
+    "f64le": "<f8",
+    "u8": "u1",
+    "s8": "i1",
+}
 
 
 def audio_file(path: Pathish) -> Observable[np.ndarray]:
@@ -28,7 +37,7 @@ def audio_file(path: Pathish) -> Observable[np.ndarray]:
 def audio_pipe(
     pipe: IO[bytes] | None = None,
     *,
-    rate: int | None = None,
+    rate: float | None = None,
     channels: int = 1,
     encoding: str = "s16le",
 ) -> Observable[np.ndarray]:
@@ -38,21 +47,29 @@ def audio_pipe(
     """
     if encoding not in ENCODINGS:
         raise InputError(f"the encoding must be one of {', '.join(ENCODINGS)}, not {encoding!r}")
-    # FFmpeg would otherwise wait for seconds of sound, to see whether they hide another codec.
-    options = {"probesize": "32", "max_probe_packets": "1"}
     if rate is None:
-        format, name = "wav", "the pipe (read as WAV; raw samples need their rate)"
-        options["ignore_length"] = "1"  # a recorder cannot know it when it writes the header
-    else:
-        format, name = encoding, "the pipe"
-        options["sample_rate"] = str(require_count("rate", rate))
-        options["ch_layout"] = f"{require_count('channels', channels)}c"
+        return rx.defer(lambda _: rx.from_iterable(_read_ahead(_wav(pipe))))
+    frame = np.dtype((ENCODINGS[encoding], (require_count("channels", channels),)))
+    return rx.defer(lambda _: rx.from_iterable(_raw(pipe, frame, Resampler(rate))))
 
-    def blocks() -> Iterator[np.ndarray]:
-        with blaming(name), Unbuffered(pipe) as source:
-            yield from decode(source, format=format, options=options)
 
-    return rx.defer(lambda _: rx.from_iterable(_read_ahead(blocks())))
+def _wav(pipe: IO[bytes] | None) -> Iterator[np.ndarray]:
+    # FFmpeg would wait for seconds of sound, to see whether they hide another codec; and a
+    # recorder cannot know the length when it writes the header.
+    options = {"probesize": "32", "max_probe_packets": "1", "ignore_length": "1"}
+    with blaming("the pipe (read as WAV; raw samples need their rate)"):
+        yield from decode(Unbuffered(pipe), format="wav", options=options)
+
+
+def _raw(pipe: IO[bytes] | None, frame: np.dtype, resample: Resampler) -> Iterator[np.ndarray]:
+    source, rest = Unbuffered(pipe), b""
+    with blaming("the pipe"):
+        while arrived := source.read(CHUNK):
+            data = rest + arrived
+            count = len(data) // frame.itemsize
+            rest = data[count * frame.itemsize :]
+            yield resample(to_mono(np.frombuffer(data, frame, count)))
+    yield resample.flush()
 
 
 class Unbuffered(io.RawIOBase):
@@ -64,11 +81,6 @@ class Unbuffered(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         return self._read(size)
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
 
     def readable(self) -> bool:
         return True

@@ -12,6 +12,7 @@ import numpy as np
 import reactivex as rx
 from reactivex import Observable, abc
 
+from streamhd.blas import one_thread
 from streamhd.errors import InputError
 from streamhd.features.mel import BandPowers
 from streamhd.features.mfcc import MFCC
@@ -20,9 +21,8 @@ from streamhd.features.utterances import Utterances
 from streamhd.recognition.events import Event, Gap
 from streamhd.recognition.frame_vectors import WithLags, speech_encoder
 from streamhd.recognition.readout import Readout
-from streamhd.recognition.recognizer import Listener, Recognizer
+from streamhd.recognition.recognizer import Listener, Recognizer, Sensitivity
 from streamhd.sound import RATE, Resampler, to_mono
-from streamhd.threads import one_thread
 
 if TYPE_CHECKING:
     from streamhd.recognition.sensing.model import SensorModel
@@ -76,15 +76,23 @@ def lags(ring: Callable[[], Map] | None = None) -> Operator:
     return staged(lambda _: _Blocks((ring or WithLags)()))
 
 
-def recognize(words: Recognizer, *, rate: float = RATE, readout: Readout | None = None) -> Operator:
+def recognize(
+    words: Recognizer,
+    *,
+    rate: float = RATE,
+    readout: Readout | None = None,
+    sensitivity: Sensitivity = 0.5,
+) -> Operator:
     """Sound to `Hypothesis`, `Detection` and `Gap` events. Give `rate` if it is not 16 kHz.
 
     A model of sensors takes samples, or what `fuse` gives, in place of sound.
     A `readout`, such as `neuro.SpikingReadout()`, chooses each word. There are then no hypotheses.
     """
     if words.sensors:
-        return passing(lambda: words.listener(readout=readout))
-    listen = staged(lambda start: _Events(words.listener(readout=readout), start))
+        return passing(lambda: words.listener(readout=readout, sensitivity=sensitivity))
+    listen = staged(
+        lambda start: _Events(words.listener(readout=readout, sensitivity=sensitivity), start)
+    )
     return lambda source: source.pipe(resample(rate), listen)
 
 

@@ -1,7 +1,9 @@
 """Sources of sensors' samples, and the fusion of several streams."""
 
 import heapq
-import io
+import re
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, pairwise
 from os import PathLike
@@ -25,7 +27,8 @@ from streamhd.streams.files import Unbuffered
 from streamhd.streams.operators import passing, sensor_model
 
 BLOCK = 512  # rows
-LONGEST_LINE = 65_536  # characters
+LONGEST_LINE = 65_536  # bytes
+TRICKLE, POLL = 2048, 0.15  # after fewer bytes than this, wait so many seconds for more
 
 
 def sensor_file(
@@ -49,20 +52,44 @@ def sensor_pipe(
     known = like.sensors.get("") if like else None
 
     def items() -> Iterator[Series | Fault]:
-        text = io.TextIOWrapper(io.BufferedReader(Unbuffered(pipe)), "utf-8-sig", errors="replace")
+        lines, block = _Lines(pipe), []
         with blaming("the pipe"):
-            table = line_table(
-                iter(lambda: text.readline(LONGEST_LINE), ""), rate=_rate(rate, known)
-            )
+            table = line_table(lines, rate=_rate(rate, known))
             _select(table, known)
             for sample in table.live_samples():
-                yield (
-                    Fault("", sample)
-                    if isinstance(sample, str)
-                    else as_series(table, [sample], rate)
-                )
+                if isinstance(sample, str):
+                    yield Fault("", sample)
+                else:
+                    block.append(sample)
+                if block and (not lines.waiting or len(block) >= BLOCK):
+                    yield as_series(table, block, rate)
+                    block = []
+        if block:
+            yield as_series(table, block, rate)
 
     return rx.defer(lambda _: rx.from_iterable(_from_zero(items())))
+
+
+class _Lines:
+    """A pipe's lines, fetched in batches: waking for each one would cost more than all else."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        self._pipe = Unbuffered(pipe)
+        self.waiting: deque[str] = deque()
+
+    def __iter__(self) -> Iterator[str]:
+        rest = b""
+        while arrived := self._pipe.read(LONGEST_LINE):
+            # A CR LF that is cut in two counts one empty line too many, and does no other harm.
+            *lines, rest = re.split(rb"\r\n|\r|\n", rest + arrived)
+            self.waiting.extend(line.decode("utf-8-sig", "replace") + "\n" for line in lines)
+            while self.waiting:
+                yield self.waiting.popleft()
+            if len(rest) > LONGEST_LINE:
+                raise InputError(f"a line is longer than {LONGEST_LINE} bytes; is it really CSV?")
+            if len(arrived) < TRICKLE:
+                time.sleep(POLL)
+        yield rest.decode("utf-8-sig", "replace")
 
 
 def fuse(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamhd.algebra import unit
+from streamhd.blas import product
 
 FEWEST_FOR_RIDGE = 2
 PENALTIES = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])  # times the vectors' variance
@@ -22,7 +23,7 @@ class Classifier:
     def __call__(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The closest label of each vector, and a score that is above 0 if it is accepted."""
         vectors = unit(vectors)
-        best = (vectors @ self.weights + self.bias).argmax(axis=-1)
+        best = (product(vectors, self.weights) + self.bias).argmax(axis=-1)
         return best, np.vecdot(vectors, self.prototypes[best]) - self.bars[best]
 
 

@@ -33,7 +33,14 @@ class Gestures:
         )
         lengths = arrays["lengths"]
         backgrounds = arrays["states"].shape[1] - int(lengths.sum())
-        self.chains = Chains(arrays["states"], arrays["mean"], lengths, 0 * lengths, backgrounds)
+        self.chains = Chains(
+            arrays["states"],
+            arrays["mean"],
+            lengths,
+            0 * lengths,
+            np.arange(len(lengths)),
+            backgrounds,
+        )
 
     @classmethod
     def fit(cls, takes: Sequence[np.ndarray], labels: np.ndarray, postures: np.ndarray) -> Self:

@@ -1,5 +1,6 @@
 """One sensor's stream, as it really arrives, to runs of frames."""
 
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +15,7 @@ from streamhd.sound import to_mono
 
 Block = tuple[np.ndarray, np.ndarray]
 # Samples are gathered for this long, since NumPy's cost per call outweighs that of a few samples.
-BATCH = 0.06  # seconds
+BATCH = 0.08  # seconds
 RESTART = 1.0  # seconds by which a clock must fall back to count as restarted
 
 
@@ -32,10 +33,14 @@ class Inlet:
         self._latest = self._handed_on = -np.inf
         self._doubtful: Block | None = None
         self._held: list[Block] = []
+        self._singles: list[tuple[float, np.ndarray]] = []
         self._front_end: FrontEnd | None = None
         self._out: list[Run | Fault] = []
 
     def __call__(self, item: Any) -> list[Run | Fault]:
+        if self._gathered(item):
+            return []
+        self._take_singles()
         if isinstance(item, Gap):
             self._end_run()
             self._counted_from, self._count = item.end, 0
@@ -47,9 +52,30 @@ class Inlet:
         return out
 
     def flush(self) -> list[Run | Fault]:
+        self._take_singles()
         self._end_run()
         out, self._out = self._out, []
         return out
+
+    def _gathered(self, item: Any) -> bool:
+        """Put an ordinary `(time, values)` aside, unchecked, until a batch is due."""
+        if not (isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], float)):
+            return False
+        if (
+            self._sensor.hears
+            or not self._latest <= item[0] + self._offset < self._handed_on + BATCH
+        ):
+            return False
+        with suppress(TypeError, ValueError):
+            if (row := np.array(item[1], float)).shape == (self._sensor.width,):
+                self._singles.append((item[0], row))
+                return True
+        return False
+
+    def _take_singles(self) -> None:
+        if self._singles:
+            singles, self._singles = self._singles, []
+            self._take(*self._parsed(tuple(map(np.array, zip(*singles, strict=True)))))
 
     def _parsed(self, item: Any) -> Block:
         sensor, times = self._sensor, None

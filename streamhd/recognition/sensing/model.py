@@ -1,8 +1,11 @@
 """The fitted model of sensors. Each set of live sensors has a readout of its own."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -40,7 +43,7 @@ class SensorModel:
         self._takes = [self._trimmed(example.sensors) for own in words.values() for example in own]
         self._numbers = np.repeat(np.arange(len(words)), [len(own) for own in words.values()])
         self.sensors = sensors_of(self._takes)
-        self._cache = dict(cache)
+        self._cache, self._offsets = dict(cache), np.zeros(len(words))
         self.step = self._frame_step()
         self._readouts: dict[tuple[str, ...], Gestures | States] = {}
 
@@ -80,7 +83,16 @@ class SensorModel:
             )
             self._cache |= {prefix + name: array for name, array in made.arrays.items()}
             self._readouts[names] = made
-        return self._readouts[names]
+        readout = copy(self._readouts[names])
+        readout.classifier = replace(
+            readout.classifier, bars=readout.classifier.bars - self._offsets
+        )
+        return readout
+
+    def eased(self, offsets: np.ndarray) -> Self:
+        eased = copy(self)
+        eased._offsets = 2 * offsets  # the scores of sensors spread twice as wide as those of words
+        return eased
 
     def vectors(self, take: Take) -> np.ndarray:
         """The frame vectors of a take, which may lack some of the sensors."""

@@ -1,0 +1,58 @@
+"""Keeps the sound of each detection, for `listen --save`."""
+
+import os
+import wave
+from collections import deque
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from streamhd.files.audio import blaming
+from streamhd.recognition.events import Detection, Gap
+from streamhd.sound import RATE
+
+MEMORY, MARGIN = 40 * RATE, 0.1  # samples, seconds
+
+
+def write_wav(file: IO[bytes], sound: np.ndarray) -> None:
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, RATE, len(sound), "NONE", ""))
+        loudest = float(np.abs(sound).max(initial=0)) or 1.0
+        writer.writeframes(np.rint(sound * (30_000 / loudest)).astype(np.int16).tobytes())
+
+
+class Saver:
+    """`hear` takes the stream before the recogniser does, so a detection's sound is still here."""
+
+    def __init__(self, folder: Path) -> None:
+        with blaming(folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder, self._now = folder, 0
+        self._blocks: deque[tuple[int, np.ndarray]] = deque()
+
+    def hear(self, item: np.ndarray | Gap) -> None:
+        if isinstance(item, Gap):
+            self._now = round(item.end * RATE)
+            return
+        self._blocks.append((self._now, item))
+        self._now += len(item)
+        while self._blocks and self._blocks[0][0] + len(self._blocks[0][1]) < self._now - MEMORY:
+            self._blocks.popleft()
+
+    def save(self, word: Detection) -> Path:
+        start, end = (
+            round((word.start - MARGIN) * RATE),
+            round(min(word.end + MARGIN, word.at) * RATE),
+        )
+        sound = np.concatenate([b[max(0, start - at) : max(0, end - at)] for at, b in self._blocks])
+        stem = f"{word.start:09.2f}-" + "".join(c if c.isalnum() else "_" for c in word.label[:40])
+        paths = (self._folder / f"{stem}{f'-{n}' * (n > 1)}.wav" for n in count(1))
+        path = next(path for path in paths if not os.path.lexists(path))
+        with (
+            blaming(path),
+            open(path, "xb", opener=lambda p, flags: os.open(p, flags, 0o600)) as file,
+        ):
+            write_wav(file, sound)
+        return path
