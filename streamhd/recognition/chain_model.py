@@ -12,6 +12,7 @@ from streamhd.features import speech
 from streamhd.features.gate import PauseGate
 from streamhd.features.mel import BandPowers
 from streamhd.features.speech import NEEDED, OFFSET, STEP, SpeechFrontEnd
+from streamhd.features.windows import Windows
 from streamhd.recognition import background
 from streamhd.recognition.chains import Chains, fit_chains
 from streamhd.recognition.events import NO_FIT, Classification, Detection, Event, Hypothesis
@@ -22,7 +23,7 @@ from streamhd.recognition.spotting import LONGEST_BLOCK, Finding, Spotter, close
 from streamhd.sound import RATE
 
 #: Raise this whenever the same examples would be fitted differently.
-RECIPE = 3
+RECIPE = 4
 ARRAYS = "weights", "mean", "lengths", "allowances", "words"
 # While no word is in sight, frames are gathered: eight cost little more than one.
 IDLE_FRAMES = 8
@@ -58,8 +59,13 @@ class ChainModel:
         return eased
 
     def classify(self, sound: np.ndarray, readout: Readout | None = None) -> Classification:
-        powers = BandPowers()(np.concatenate([sound, TAIL]))
-        found = closest(self.chains, *Ear()(powers)) if sound.any() else None
+        powers = BandPowers()(sound)
+        found = None
+        if len(powers) and sound.any():
+            # A clip that is cut close has no room around its word, as a stream has. Its own
+            # quietest level stands in.
+            room = Windows(4, lead=3)(powers).mean(axis=1).min(axis=0, keepdims=True).repeat(30, 0)
+            found = closest(self.chains, *Ear()(np.concatenate([room, powers, room])))
         if found is None:
             return Classification(None, self.labels[0], NO_FIT)
         best = self.label_of(found, readout)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from streamhd.algebra import unit
+from streamhd.parallel import in_parallel
 from streamhd.recognition.alignment import best_path
 from streamhd.recognition.background import shipped_background
 from streamhd.recognition.examples import Example
@@ -16,6 +17,7 @@ from streamhd.recognition.whitening import Moments, Whitening
 
 BACKGROUND = 0.1  # the least that the background path earns on a frame
 DECOY = -1
+FOR_FEW, FOR_UNLIKE, USUAL_AGREEMENT = 0.019, 0.11, 0.6
 HEARINGS = 40  # of one word, shared among its examples as noisy copies
 MOST_WAYS, TAKES_IN_A_WAY = 5, 5
 REFERENCES = 3  # examples that are tried as the one to which the others are aligned
@@ -40,6 +42,10 @@ class Chains:
         return similarities[:, -self.backgrounds :].max(axis=1, keepdims=True, initial=BACKGROUND)
 
     @cached_property
+    def decoy_states(self) -> slice:
+        return slice(self.lengths[self.words != DECOY].sum(), self.lengths.sum())
+
+    @cached_property
     def states(self) -> list[slice]:
         ends = np.cumsum(self.lengths).tolist()
         return [slice(end - n, end) for end, n in zip(ends, self.lengths.tolist(), strict=True)]
@@ -48,8 +54,11 @@ class Chains:
 def fit_chains(words: Sequence[Sequence[Example]], ignored: Sequence[Example] = ()) -> Chains:
     background = shipped_background()
     moments, bundles = Moments(len(background.mean)), []
-    for examples in words:
-        rehearsals = [_rehearsed(e, max(2, HEARINGS // len(examples))) for e in examples]
+
+    def rehearsed(examples: Sequence[Example]) -> list[Rehearsal]:
+        return [_rehearsed(example, max(2, HEARINGS // len(examples))) for example in examples]
+
+    for rehearsals in in_parallel(rehearsed, words):
         moments.add(rehearsals)
         bundles.append(list(map(_bundled, rehearsals)))
     whiten = Whitening(background, moments, sum(len(own[0].voiced) for own in bundles))
@@ -91,10 +100,8 @@ def _ways_of_saying(takes: list[Rehearsal]) -> list[list[Rehearsal]]:
 
 
 def _allowances(counts: np.ndarray, agreements: np.ndarray) -> np.ndarray:
-    """A word matches less well if it has few examples, or if they differ more than the others'."""
-    several = counts > 1
-    usual = agreements[several].mean() if several.any() else 0
-    return 0.015 / counts + 0.09 * several * (usual - agreements)
+    """A word matches less well if it has few examples, or if they differ more than is usual."""
+    return FOR_FEW / counts + FOR_UNLIKE * (counts > 1) * (USUAL_AGREEMENT - agreements)
 
 
 def _rehearsed(example: Example, copies: int) -> Rehearsal:

@@ -32,6 +32,7 @@ class Evidence:
         similarities = product(centred, self.chains.weights)
         cubes = np.maximum(similarities, 1e-3)
         cubes *= cubes * cubes
+        cubes[:, self.chains.decoy_states] = 0  # or ignoring a sound would lower every score
         cohorts = np.vecdot(cubes, cubes) ** (1 / 6)
         self._recent.extend(map(Frame, centred, similarities, cohorts.tolist(), energy.tolist()))
         self.frames += len(vectors)
