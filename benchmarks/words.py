@@ -90,7 +90,7 @@ def ignore() -> None:
 
 def sensitivity() -> None:
     engine = Engine()
-    for engine.sensitivity in 0.25, 0.4, 0.6, 0.75:
+    for engine.sensitivity in 0.3, 0.7:
         show(str(engine.sensitivity), stream(engine))
 
 
@@ -110,7 +110,7 @@ def conditions() -> None:
         return soxr.resample(read(path), RATE, RATE / 1.25) if "words" in path.parts else read(path)
 
     def phrase(path: Path) -> np.ndarray:
-        """The word, then one or two that many phrases share. Taught and untaught ones differ in the first."""
+        """The word, then one or two that many phrases share, so that only the first tells."""
         if "words" not in path.parts:
             return read(path)
         word, take = path.stem.rsplit("_", 1)

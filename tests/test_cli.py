@@ -109,7 +109,7 @@ def test_silence_is_no_error(model, tmp_path, length):
         (np.zeros(RATE), "silent"),
         (clip("musica-1")[2000:2800], "too short"),
         (np.append(clip("musica-1"), np.nan), "NaN"),
-        (np.zeros(61 * RATE), "longer than 60 s"),
+        (np.zeros(301 * RATE), "longer than 300 s"),
         (None, "not readable as audio"),
     ],
 )

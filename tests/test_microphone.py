@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from conftest import COMMAND, ROOT, SAID, lay_out, run
+from conftest import COMMAND, ROOT, SAID, detections, lay_out, run
 
 import streamhd
 from streamhd.streams.devices import Device, _choose
@@ -113,3 +113,45 @@ def test_a_full_queue_drops_the_oldest_sound_and_says_so():
     _, gap, *kept = (next(sound) for _ in range(5))
     assert gap == streamhd.Gap(0.1, 0.8)
     assert [block[0] for block in kept] == [8, 9, 10]
+
+
+def test_listen_waits_for_an_unplugged_microphone_and_goes_on(microphone, model, stream):
+    with started(microphone, *COMMAND, "listen", model, "--json") as listen:
+        listen.stderr.readline()
+        microphone.unplug()
+        assert "is it plugged in? Waiting" in listen.stderr.readline()
+        microphone.plug_in()
+        assert listen.stderr.readline() == "The microphone is back.\n"
+        microphone.play(stream)
+        listen.terminate()
+        gap, *events = map(json.loads, listen.communicate(timeout=10)[0].splitlines())
+    assert (gap["event"], [event["label"] for event in events]) == ("gap", SAID)
+    assert events[0]["start"] > gap["end"] >= gap["start"] + 2
+
+
+BLOCKING = """
+import sys, time, streamhd
+def take(event):
+    if not isinstance(event, streamhd.Hypothesis):
+        print(getattr(event, "label", "gap"), event.start, flush=True)
+    if getattr(event, "label", "") == "música" and isinstance(event, streamhd.Detection):
+        time.sleep(3)
+words = streamhd.Recognizer.load(sys.argv[1])
+with streamhd.microphone(buffer=float(sys.argv[2])).pipe(streamhd.recognize(words)).subscribe(take):
+    input("open\\n")
+"""
+
+
+@pytest.mark.parametrize(("buffer", "expected"), [(10, SAID), (0.3, [SAID[0], "gap", SAID[2]])])
+def test_a_subscriber_that_blocks_loses_no_word_or_gets_a_gap(
+    microphone, model, words, stream, buffer, expected
+):
+    with started(microphone, sys.executable, "-u", "-c", BLOCKING, model, str(buffer)) as program:
+        program.stdout.readline()
+        microphone.play(np.pad(stream, (0, 8000)))
+        heard = [line.rsplit(" ", 1) for line in program.communicate("\n", 20)[0].splitlines()]
+    assert [label for label, _ in heard] == expected
+    whole = detections(words, [stream])
+    assert float(heard[-1][1]) - float(heard[0][1]) == pytest.approx(
+        whole[-1].start - whole[0].start, abs=0.1
+    )

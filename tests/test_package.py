@@ -12,7 +12,7 @@ import soundfile
 from conftest import RATE, ROOT, clip
 
 LEVELS = {
-    **dict.fromkeys(["blas", "errors"], 0),
+    **dict.fromkeys(["blas", "errors", "parallel"], 0),
     **dict.fromkeys(["series", "sound"], 1),
     **dict.fromkeys(["algebra", "features", "files"], 2),
     **dict.fromkeys(["encoders", "vfa"], 3),
@@ -45,6 +45,18 @@ def test_only_the_commands_import_neuro():
         p.parent.name for p in paths if re.search(r"^ *(import|from) neuro", p.read_text(), re.M)
     }
     assert users == {"cli"}
+
+
+def test_the_api_reference_is_current():
+    built = python(
+        "-X", "utf8", "-c", "import build_api; print(build_api.page(), end='')", cwd=ROOT / "docs"
+    )
+    assert built == (ROOT / "docs/api.md").read_text(), "run python docs/build_api.py"
+
+
+def test_help_loads_no_heavy_library():
+    loaded = python("-c", "import sys, streamhd.cli.app; print(*sys.modules)").split()
+    assert not {"numpy", "scipy", "av", "reactivex"} & set(loaded)
 
 
 def test_importing_loads_no_optional_library():

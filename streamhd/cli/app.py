@@ -1,6 +1,6 @@
 """The `streamhd` command."""
 
-from streamhd.cli import demo, listening, teaching
+from streamhd.cli import demo, evaluating, listening, teaching
 from streamhd.cli.running import new_app, run
 
 app = new_app("Teach a word from one to three examples, and find it in a live stream.")
@@ -10,6 +10,8 @@ for command in (
     teaching.train,
     listening.classify,
     listening.listen,
+    listening.serve,
+    evaluating.evaluate,
     teaching.words,
     teaching.ignore,
     teaching.forget,

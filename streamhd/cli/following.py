@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import select
+import signal
+import stat
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, TypeVar
@@ -29,3 +34,17 @@ def on_first(action: Callable[[], None]) -> Callable[[Observable[T]], Observable
         return item
 
     return ops.map_indexed(passing)
+
+
+def end_when_unread() -> None:
+    """End as on SIGTERM when the reader of the output goes, and not only at the next word."""
+    if not hasattr(select, "poll") or not stat.S_ISFIFO(os.fstat(1).st_mode):
+        return
+
+    def watch() -> None:
+        poll = select.poll()
+        poll.register(1, select.POLLERR)
+        poll.poll()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    threading.Thread(target=watch, name="streamhd output", daemon=True).start()

@@ -1,5 +1,6 @@
 """Commands that use a model: classify, listen, and the list of devices."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +10,10 @@ import typer
 import neuro
 import streamhd
 from streamhd.cli import options
-from streamhd.cli.following import follow
-from streamhd.cli.sources import open_source
-from streamhd.cli.text import counted, json_result, note, result
+from streamhd.cli.following import end_when_unread, follow
+from streamhd.cli.text import counted, json_result, note, printable, result, with_progress
 from streamhd.errors import InputError
+from streamhd.parallel import in_parallel
 
 
 def classify(
@@ -27,11 +28,19 @@ def classify(
     """Name the word in each clip, or say that it is none of them."""
     words, readout, failed = _with_words(model, method), _readout(backend), False
     levels = _levels(words, sensitivity)
-    for file in files:
+
+    def answer_for(file: str) -> "streamhd.Classification | InputError":
         try:
-            answer = words.classify(file, rate=rate, readout=readout, sensitivity=levels)
+            return words.classify(file, rate=rate, readout=readout, sensitivity=levels)
         except InputError as error:
-            note(f"error: {error}")
+            return error
+
+    answers = with_progress(
+        in_parallel(answer_for, files), "Classifying", len(files) * (len(files) > 20)
+    )
+    for file, answer in zip(files, answers, strict=True):
+        if isinstance(answer, InputError):
+            note(f"error: {answer}")
             failed = True
             continue
         if as_json:
@@ -60,6 +69,9 @@ def listen(
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep each detection's sound here.")
     ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a new Audacity label track.")
+    ] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Print hypotheses too.")] = False,
     method: options.Method = None,
     backend: options.Backend = "numpy",
@@ -69,26 +81,64 @@ def listen(
     from reactivex import operators as ops
 
     from streamhd.cli.saving import Saver
+    from streamhd.cli.sources import open_source
     from streamhd.cli.views import view
+    from streamhd.files.audio import blaming
     from streamhd.recognition.events import Event
 
     words = _with_words(model, method)
     sound = open_source(words, source, device, rate, channels, encoding)
     if save and words.sensors:
         raise InputError("--save keeps sound, and this model is of sensors")
-    recognize = streamhd.recognize(
-        words, readout=_readout(backend), sensitivity=_levels(words, sensitivity)
-    )
-    saver = save and Saver(save)
-    with view(as_json=as_json, partial=partial) as show:
+    levels, saver = _levels(words, sensitivity), save and Saver(save)
+    recognize = streamhd.recognize(words, readout=_readout(backend), sensitivity=levels, faint=True)
+    end_when_unread()
+    with ExitStack() as stack:
+        if labels and labels.exists():
+            raise InputError(
+                f"{labels}: exists, and may hold labels made by hand; choose another name"
+            )
+        with blaming(labels):
+            track = labels and stack.enter_context(open(labels, "x", encoding="utf-8"))
+        shown = stack.enter_context(view(as_json=as_json, partial=partial))
+
+        def hear(item: object) -> None:
+            if not words.sensors:
+                shown.levels.hear(item)
+            if saver:
+                saver.hear(item)  # type: ignore[arg-type]
 
         def take(event: "Event") -> None:
-            show(
-                event,
-                saver.save(event) if saver and isinstance(event, streamhd.Detection) else None,
-            )
+            found = event if isinstance(event, streamhd.Detection) else None
+            if found and track:
+                with blaming(labels):
+                    print(
+                        f"{found.start:.3f}\t{found.end:.3f}\t{printable(found.label)}",
+                        file=track,
+                        flush=True,
+                    )
+            shown.show(event, saver.save(found) if saver and found else None)
 
-        follow(sound.pipe(ops.do_action(saver.hear if saver else None), recognize), take)
+        follow(sound.pipe(ops.do_action(hear), recognize), take)
+
+
+def serve(
+    model: options.Model,
+    uri: Annotated[
+        str, typer.Option(help="Anyone who can reach it can use it.")
+    ] = "tcp://127.0.0.1:10400",
+    sensitivity: options.Sensitivity = None,
+) -> None:
+    """Be a Wyoming wake-word service for Home Assistant."""
+    import asyncio
+
+    from streamhd.streams import wyoming
+
+    def ready(address: str) -> None:
+        note(f"Serving {counted(len(words.words), 'word')} on {address}")
+
+    words = _with_words(model, None)
+    asyncio.run(wyoming.serve(words, uri, sensitivity=_levels(words, sensitivity), ready=ready))
 
 
 def devices(as_json: options.Json = False) -> None:

@@ -16,6 +16,11 @@ from streamhd.sound import RATE
 MEMORY, MARGIN = 40 * RATE, 0.1  # samples, seconds
 
 
+def private(path: str, flags: int) -> int:
+    """Opens a new file for its owner only, as it holds a voice."""
+    return os.open(path, flags, 0o600)
+
+
 def write_wav(file: IO[bytes], sound: np.ndarray) -> None:
     with wave.open(file, "wb") as writer:
         writer.setparams((1, 2, RATE, len(sound), "NONE", ""))
@@ -52,7 +57,7 @@ class Saver:
         path = next(path for path in paths if not os.path.lexists(path))
         with (
             blaming(path),
-            open(path, "xb", opener=lambda p, flags: os.open(p, flags, 0o600)) as file,
+            open(path, "xb", opener=private) as file,
         ):
             write_wav(file, sound)
         return path

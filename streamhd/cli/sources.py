@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import streamhd
-from streamhd.cli.following import on_first
-from streamhd.cli.text import counted, note
+from streamhd.cli.replugging import Replugging
+from streamhd.cli.text import counted
 from streamhd.errors import InputError
 
 
@@ -30,7 +30,7 @@ def open_source(
         return _sensors(words, source, rate)
     if source is None:
         ready = f"Listening for {counted(len(words.words), 'word')}. Ctrl-C ends it."
-        return streamhd.microphone(device).pipe(on_first(lambda: note(ready)))
+        return Replugging(device, ready).sound()
     if source == "-":
         return streamhd.audio_pipe(rate=rate, channels=channels, encoding=encoding)
     return streamhd.audio_file(source)

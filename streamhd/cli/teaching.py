@@ -1,6 +1,6 @@
 """Commands that make and change a model."""
 
-from contextlib import nullcontext
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,6 @@ import typer
 
 import streamhd
 from streamhd.cli import options
-from streamhd.cli.following import follow, on_first
 from streamhd.cli.text import counted, json_result, note, result
 from streamhd.errors import InputError
 
@@ -25,6 +24,7 @@ def teach(
     rate: options.Rate = None,
 ) -> None:
     """Say a word three times to add it to a model."""
+    from streamhd.cli.recording import record
     from streamhd.recognition import examples, model_file
     from streamhd.sound import RATE
 
@@ -32,49 +32,37 @@ def teach(
     with model_file.locked(model) as target:  # fail now, not after the user has spoken
         if target.exists() and streamhd.Recognizer.load(model).sensors and not files:
             raise InputError(f"{model}: is a model of sensors; name the files of the new takes")
-    heard = files or _record(label, takes, device)
+    heard: Sequence[Any] = files or record(label, takes, device)
+    rate = rate if files else RATE
     with streamhd.Recognizer.edit(model) as recognizer:
+        _warn_if_alike(recognizer, label, heard, rate)
         for take in heard:
-            recognizer.learn(label, take, rate=rate if files else RATE)
+            recognizer.learn(label, take, rate=rate)
     note(f"Saved {model}: “{label}” has {counted(recognizer.words[label], 'example')}.")
 
 
-def _record(label: str, wanted: int, device: str | None) -> list[Any]:
-    from reactivex import operators as ops
-
-    from streamhd.recognition.examples import check_take
-
-    takes: list[Any] = []
-
-    def usable(take: Any) -> bool:
-        if isinstance(take, streamhd.Gap):
-            return False
-        try:
-            check_take(take)
-        except InputError as error:
-            note(f"  not taken: {error}")
-            return False
-        return True
-
-    def keep(take: Any) -> None:
-        takes.append(take)
-        note(f"  take {len(takes)} of {wanted}")
-
-    prompt = f"Say “{label}” {counted(wanted, 'time')}, with a pause after each."
-    sound = streamhd.microphone(device).pipe(on_first(lambda: note(prompt)))
-    follow(sound.pipe(streamhd.utterances(), ops.filter(usable), ops.take(wanted)), keep)
-    return takes
+def _warn_if_alike(
+    recognizer: "streamhd.Recognizer", label: str, takes: Sequence[Any], rate: float | None
+) -> None:
+    """Whether the words that were there before already claim most of the new takes."""
+    if recognizer.words and label not in recognizer.words:
+        heard = [recognizer.classify(take, rate=rate).label for take in takes]
+        for other in {other for other in heard if other and 2 * heard.count(other) > len(heard)}:
+            note(f"Warning: “{label}” is much like “{other}”, and the two may be confused.")
 
 
 def train(
     source: Annotated[
         Path,
         typer.Argument(
-            metavar="DIR", help="Takes, as DIR/<label>/take.wav or .csv; or one CSV with labels."
+            metavar="DIR", help="Takes, as DIR/<label>/take.wav or .csv; or one long recording."
         ),
     ],
     model: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The new model.")],
     force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The recording's Audacity label track.")
+    ] = None,
     kind: Annotated[
         Literal["events", "states"],
         typer.Option(help="For sensors: what starts and ends, or what lasts."),
@@ -83,8 +71,7 @@ def train(
     method: options.Method = None,
 ) -> None:
     """Make a model from a folder of takes for each word."""
-    from streamhd.files import csv, folders
-    from streamhd.files.audio import blaming
+    from streamhd.cli.gathering import learn_from
     from streamhd.recognition import model_file
 
     with model_file.locked(model) as target:
@@ -94,14 +81,11 @@ def train(
                 "choose another name, or replace it with --force"
             )
         recognizer = streamhd.Recognizer(method=method or "chains", kind=kind)
-        long = source.is_file()
-        takes = csv.labelled_takes(source, rate=rate) if long else folders.takes_in(source)
-        with blaming(source) if long else nullcontext():
-            for label, take in takes:
-                recognizer.learn(label, take, rate=rate)
+        learn_from(recognizer, source, labels, rate)
+        taught = recognizer.words
         note(
-            f"Learning {counted(len(recognizer.words), 'label')} from "
-            f"{counted(len(takes), 'take')}."
+            f"Learning {counted(len(taught), 'label')} from "
+            f"{counted(sum(taught.values()), 'take')}."
         )
         recognizer.save(model)
     note(f"Saved {model}.")

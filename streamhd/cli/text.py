@@ -3,8 +3,10 @@
 import json
 import sys
 import unicodedata
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
@@ -33,3 +35,25 @@ def note(text: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def trouble(event: Any) -> str:
+    """A `Fault` or a `Gap`, in words."""
+    if hasattr(event, "message"):
+        return f"{event.sensor or 'skipped'}: {event.message}"
+    return f"input was lost from {event.start:.2f} to {event.end:.2f} s"
+
+
+def with_progress(items: Iterable[T], doing: str, total: int) -> Iterable[T]:
+    """Shows a bar while the items are gone through, if a person is watching."""
+    if not sys.stderr.isatty() or not total:
+        return items
+    from rich.console import Console
+    from rich.progress import Progress
+
+    def tracked() -> Iterable[T]:
+        options = {"transient": True, "redirect_stdout": sys.stdout.isatty()}
+        with Progress(console=Console(stderr=True), **options) as progress:  # type: ignore[arg-type]
+            yield from progress.track(items, total, description=doing)
+
+    return tracked()

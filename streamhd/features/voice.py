@@ -17,32 +17,37 @@ SYLLABLE, AUDIBLE = 0.17, 0.09
 
 def find_voice(sound: np.ndarray) -> slice | None:
     """The samples that hold a take's word or phrase, or None if it is silence or steady noise."""
+    return next(iter(find_phrases(sound)), None)
+
+
+def find_phrases(sound: np.ndarray) -> list[slice]:
+    """The samples of all that is said between pauses, from the weightiest down."""
     powers = (BandPowers()(sound) * BINS_IN_BAND)[:, HUM_BANDS:]
     # Digital silence says nothing about the room.
     live = powers.max(axis=1) > max(1e4 * SILENCE, powers.max(initial=0) / 1e12)
     smooth = Windows(CLICK)(powers[live]).mean(axis=1)
     if not len(smooth):
-        return None
+        return []
     floor = np.percentile(smooth, 10, axis=0)
     if len(smooth) < STEADY:
         floor = powers[live].min(axis=0)
     elif np.percentile(smooth.max(axis=0) / floor, 85) < LEAST_CONTRAST:
-        return None
+        return []
     # The ear's cube root gives a wide, weak fricative its due beside a vowel.
     loudness = np.maximum(np.cbrt(powers) - np.cbrt(2 * floor), 0).sum(axis=1)
     steady = median_filter(loudness, CLICK)
     if not (peak := steady.max()):
-        return None
+        return []
 
     bursts = _split(np.flatnonzero(loudness >= AUDIBLE * peak), CLOSURE)
     syllables = np.concatenate(
         [burst for burst in bursts if steady[burst].max() >= SYLLABLE * peak]
     )
-    phrase = max(
-        _split(syllables, PAUSE), key=lambda frames: np.square(steady[frames] / peak).sum()
+    phrases = sorted(
+        _split(syllables, PAUSE), key=lambda frames: -np.square(steady[frames] / peak).sum()
     )
-    first, last = max(0, phrase[0] - MARGIN), min(len(powers) - 1, phrase[-1] + MARGIN)
-    return slice(int(first) * HOP, int(last) * HOP + WINDOW)
+    spans = [(max(0, p[0] - MARGIN), min(len(powers) - 1, p[-1] + MARGIN)) for p in phrases]
+    return [slice(int(first) * HOP, int(last) * HOP + WINDOW) for first, last in spans]
 
 
 def _split(frames: np.ndarray, gap: int) -> list[np.ndarray]:

@@ -45,6 +45,21 @@ def sensor_files(folder: Pathish) -> dict[str, Path]:
     return files
 
 
+def audio_in(path: Pathish) -> list[Path]:
+    """A file, or the audio files in a folder and below it."""
+
+    def below(folder: Path) -> list[Path]:
+        entries = _visible(folder)
+        files = [entry for entry in entries if entry.suffix.lower() in AUDIO_SUFFIXES]
+        return files + [
+            file for e in entries if e.is_dir() and not e.is_symlink() for file in below(e)
+        ]
+
+    if not (files := below(Path(path)) if Path(path).is_dir() else [Path(path)]):
+        raise InputError(f"{path}: holds no audio file")
+    return files
+
+
 def _visible(folder: Pathish) -> list[Path]:
     with blaming(folder):
         return sorted(p for p in Path(folder).iterdir() if not p.name.startswith((".", "__MACOSX")))

@@ -1,6 +1,6 @@
 """What recognition says. Times are seconds into the stream, counted in samples."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,12 @@ class Classification:
 
 
 Event = Hypothesis | Detection | State | Gap | Fault
+
+
+def shifted(event: Event, seconds: float) -> Event:
+    times = {name: t for name, t in vars(event).items() if name in ("start", "end", "at")}
+    return replace(event, **{name: round(seconds + t, 6) for name, t in times.items()})
+
 
 #: The score of a clip in which no word fits at all.
 NO_FIT = -1.0

@@ -13,8 +13,8 @@ from streamhd.sound import RATE
 
 #: The label under which sounds that must not trigger are kept. No user's label is empty.
 IGNORED = ""
-LONGEST_LABEL = 200
-LONGEST_TAKE, LONGEST_VOICE, SHORTEST_VOICE = 60, 8, 0.1  # seconds
+LONGEST_LABEL, MOST_WORDS, MOST_EXAMPLES = 200, 2000, 20_000
+LONGEST_TAKE, LONGEST_VOICE, SHORTEST_VOICE = 300, 8, 0.1  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,13 @@ def clean_label(label: str) -> str:
         shown = repr(label)[:40]
         raise InputError(f"a label must be text of 1 to {LONGEST_LABEL} characters, not {shown}")
     return unicodedata.normalize("NFC", label.strip())
+
+
+def check_counts(words: int, examples: int) -> None:
+    if words > MOST_WORDS or examples > MOST_EXAMPLES:
+        raise InputError(
+            f"a model holds up to {MOST_WORDS} words and {MOST_EXAMPLES} examples; split it"
+        )
 
 
 def check_take(sound: np.ndarray) -> None:

@@ -2,10 +2,11 @@
 
 import difflib
 import threading
-from collections.abc import Iterator, Mapping
+import weakref
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,10 +15,19 @@ from streamhd.errors import InputError
 from streamhd.files.audio import Pathish, blaming
 from streamhd.recognition import model_file, takes
 from streamhd.recognition.chain_model import ChainModel
-from streamhd.recognition.events import Classification, Event
-from streamhd.recognition.examples import IGNORED, Example, SensorExample, check_take, clean_label
+from streamhd.recognition.events import Classification
+from streamhd.recognition.examples import (
+    IGNORED,
+    Example,
+    SensorExample,
+    check_counts,
+    check_take,
+    clean_label,
+)
+from streamhd.recognition.following import Following, Listener
 from streamhd.recognition.paper import PaperModel
 from streamhd.recognition.readout import Readout
+from streamhd.recognition.repeats import repeats
 from streamhd.series import FEWEST_SAMPLES
 
 if TYPE_CHECKING:
@@ -28,15 +38,6 @@ KINDS = "events", "states"
 #: From 0, for the fewest false alarms, to 1, for the fewest misses: for all words, or by word.
 Sensitivity = float | Mapping[str, float]
 SENSITIVITY_RANGE = 0.2  # of the score
-
-
-class Listener(Protocol):
-    """Takes blocks of input of any length, and returns the events that are now due."""
-
-    def __call__(self, block: Any, /) -> list[Event]: ...
-
-    def flush(self) -> list[Event]:
-        """End the stream, and return the events that were still open."""
 
 
 class Recognizer:
@@ -59,12 +60,15 @@ class Recognizer:
         self._ignored: list[Example] = []
         self._model: ChainModel | PaperModel | SensorModel | None = None
         self._lock = threading.RLock()
+        self._listeners: weakref.WeakSet[Following] = weakref.WeakSet()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_lock", "_listeners")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
+        vars(self).update(state, _lock=threading.RLock(), _listeners=weakref.WeakSet())
 
     @property
     def method(self) -> str:
@@ -89,6 +93,7 @@ class Recognizer:
     def learn(self, label: str, take: takes.Source, *, rate: float | None = None) -> None:
         """Add one example: an audio or CSV file, samples with their `rate` in Hz, or a `Series`.
 
+        A recording that repeats the word, with pauses, gives an example for each time.
         A fused take is a mapping from sensors' names to those, or a folder with a file for each.
         """
         label, loaded = clean_label(label), takes.load(take, rate, self.sensors)
@@ -97,17 +102,37 @@ class Recognizer:
             blaming(_name(take, f"the example of {label!r}")),
         ):
             self._check_fit(loaded, whole=True)
+            new: list[Example] | list[SensorExample]
             if isinstance(loaded, np.ndarray):
                 check_take(loaded)
+                new = [Example(label, sound) for sound in repeats(loaded)]
             elif min(map(len, loaded.values())) < FEWEST_SAMPLES:
                 raise InputError(f"too short; an example needs {FEWEST_SAMPLES} samples")
-            example = (
-                Example(label, loaded)
-                if isinstance(loaded, np.ndarray)
-                else SensorExample(label, loaded)
+            else:
+                new = [SensorExample(label, loaded)]
+            check_counts(
+                len(self._words) + (label not in self._words),
+                sum(map(len, self._words.values())) + len(new),
             )
-            self._words.setdefault(label, []).append(example)
-            self._model = None
+            self._words.setdefault(label, []).extend(new)
+            self._changed()
+
+    @property
+    def examples(self) -> dict[str, list[Example | SensorExample]]:
+        with self._lock:
+            return {label: list(own) for label, own in self._words.items()}
+
+    def without(self, examples: Collection[Example | SensorExample]) -> Self:
+        """A recogniser that was never taught these examples."""
+        other = type(self)(method=self._method, kind=self._kind)
+        kept = {
+            label: [e for e in own if e not in examples] for label, own in self.examples.items()
+        }
+        other._words, other._ignored = (
+            {k: own for k, own in kept.items() if own},
+            list(self._ignored),
+        )
+        return other
 
     @property
     def ignored(self) -> int:
@@ -122,11 +147,12 @@ class Recognizer:
                 raise InputError("only sound can be ignored; for sensors, teach it as a label")
             check_take(loaded)
             self._ignored.append(Example(IGNORED, loaded))
-            self._model = None
+            self._changed()
 
     def forget_ignored(self) -> None:
         with self._lock:
-            self._ignored, self._model = [], None
+            self._ignored = []
+            self._changed()
 
     def forget(self, label: str) -> None:
         """Remove a label and its recordings, as if it had never been taught."""
@@ -134,7 +160,7 @@ class Recognizer:
         with self._lock:
             self._require(label)
             del self._words[label]
-            self._model = None
+            self._changed()
 
     def classify(
         self,
@@ -152,10 +178,25 @@ class Recognizer:
             return model.classify(loaded, readout)  # type: ignore[arg-type]
 
     def listener(
-        self, *, readout: Readout | None = None, sensitivity: Sensitivity = 0.5
+        self, *, readout: Readout | None = None, sensitivity: Sensitivity = 0.5, faint: bool = False
     ) -> Listener:
-        """A fresh stage from sound at 16 kHz, or from samples, to events."""
-        return self._eased(sensitivity).listener(readout)
+        """A fresh stage from sound at 16 kHz, or from samples, to events.
+
+        One for sound follows what is taught and forgotten later, from any thread.
+        """
+
+        def make() -> Listener | None:
+            levels = sensitivity
+            if isinstance(levels, Mapping):
+                levels = {k: v for k, v in levels.items() if clean_label(k) in self._words}
+            return self._eased(levels).listener(readout) if self._words else None
+
+        with self._lock:
+            model = self._eased(sensitivity)
+            if self.sensors:
+                return model.listener(readout)
+            self._listeners.add(following := Following(make, faint=faint))
+            return following
 
     def fitted(self) -> "ChainModel | PaperModel | SensorModel":
         """What was fitted from the examples. It is fitted now, if they have changed."""
@@ -214,6 +255,11 @@ class Recognizer:
             recognizer = cls() if create and not target.exists() else cls.load(path)
             yield recognizer
             recognizer.save(path)
+
+    def _changed(self) -> None:
+        self._model = None
+        for listener in list(self._listeners):
+            listener.update()
 
     def _require(self, label: str) -> None:
         if label not in self._words:

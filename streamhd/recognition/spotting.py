@@ -17,7 +17,7 @@ LIKELY = -0.1  # a guess that scores less will hardly end as a word
 
 
 class Finding(NamedTuple):
-    """A stretch that scored above 0 once `at` frames had been heard. If not `final`, a guess."""
+    """A stretch that was found once `at` frames had been heard. If not `final`, a guess."""
 
     word: Stretch
     at: int
@@ -49,7 +49,7 @@ class Spotter:
             for row in self._loop.trellis.spread(self._evidence.add(vectors[block], energy[block])):
                 findings += self._step(row)
         self._last_likely = max([self._last_likely, *(f.at for f in findings if f.score > LIKELY)])
-        return [finding for finding in findings if finding.score > 0]
+        return [found for found in findings if found.score > (0 if found.final else LIKELY)]
 
     @property
     def alert(self) -> bool:

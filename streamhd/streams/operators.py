@@ -4,7 +4,6 @@ A `Gap` passes through each of them, after the stage has given up what it held a
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -18,10 +17,11 @@ from streamhd.features.mel import BandPowers
 from streamhd.features.mfcc import MFCC
 from streamhd.features.speech import SpeechFrontEnd
 from streamhd.features.utterances import Utterances
-from streamhd.recognition.events import Event, Gap
+from streamhd.recognition.events import Event, Gap, shifted
+from streamhd.recognition.following import Listener
 from streamhd.recognition.frame_vectors import WithLags, speech_encoder
 from streamhd.recognition.readout import Readout
-from streamhd.recognition.recognizer import Listener, Recognizer, Sensitivity
+from streamhd.recognition.recognizer import Recognizer, Sensitivity
 from streamhd.sound import RATE, Resampler, to_mono
 
 if TYPE_CHECKING:
@@ -82,16 +82,20 @@ def recognize(
     rate: float = RATE,
     readout: Readout | None = None,
     sensitivity: Sensitivity = 0.5,
+    faint: bool = False,
 ) -> Operator:
     """Sound to `Hypothesis`, `Detection` and `Gap` events. Give `rate` if it is not 16 kHz.
 
+    With `faint`, hypotheses that score a little under 0 come too.
     A model of sensors takes samples, or what `fuse` gives, in place of sound.
     A `readout`, such as `neuro.SpikingReadout()`, chooses each word. There are then no hypotheses.
     """
     if words.sensors:
         return passing(lambda: words.listener(readout=readout, sensitivity=sensitivity))
     listen = staged(
-        lambda start: _Events(words.listener(readout=readout, sensitivity=sensitivity), start)
+        lambda start: _Events(
+            words.listener(readout=readout, sensitivity=sensitivity, faint=faint), start
+        )
     )
     return lambda source: source.pipe(resample(rate), listen)
 
@@ -132,14 +136,10 @@ class _Events:
         self._listener, self._start = listener, start
 
     def __call__(self, block: np.ndarray) -> list[Event]:
-        return [self._shifted(event) for event in self._listener(block)]
+        return [shifted(event, self._start) for event in self._listener(block)]
 
     def flush(self) -> list[Event]:
-        return [self._shifted(event) for event in self._listener.flush()]
-
-    def _shifted(self, event: Event) -> Event:
-        times = {name: t for name, t in vars(event).items() if name in ("start", "end", "at")}
-        return replace(event, **{name: round(self._start + t, 6) for name, t in times.items()})
+        return [shifted(event, self._start) for event in self._listener.flush()]
 
 
 class _Restarting:

@@ -102,7 +102,8 @@ class SensorListener:
     def _gesture(self, spell: Spell, finding: Finding) -> Iterator[Event]:
         (chain, start, end), at = finding.word, spell.time(finding.at - 1)
         if not finding.final:
-            yield Hypothesis(self._labels[chain], spell.time(start), at, finding.score)
+            if finding.score > 0:
+                yield Hypothesis(self._labels[chain], spell.time(start), at, finding.score)
             return
         best, score = spell.readout.classifier(
             gesture_vector(np.array([f.vector for f in finding.frames]))

@@ -1,0 +1,92 @@
+"""The command that says how good a model is."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import streamhd
+from streamhd.cli import options
+from streamhd.cli.text import counted, json_result, note, result, with_progress
+from streamhd.errors import InputError
+
+CONFUSIONS_SHOWN = 5
+
+
+def evaluate(
+    model: options.Model,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Other takes, as DIR/<label>/take.wav.")
+    ] = None,
+    background: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Audio with none of the words: a file or a folder."),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page.")] = None,
+    rate: options.Rate = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure recall and false alarms."""
+    from streamhd.cli.report import page
+    from streamhd.cli.saving import private
+    from streamhd.files import folders
+    from streamhd.files.audio import blaming
+    from streamhd.recognition import evaluation
+
+    words = streamhd.Recognizer.load(model)
+    if background and words.sensors:
+        raise InputError("--background is audio, and this model is of sensors")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{report}: the report is a web page; give it a name that ends in .html")
+    noises = [file for path in background or [] for file in folders.audio_in(path)]
+    takes = folder and folders.takes_in(folder)
+    trials = evaluation.on_takes(words, takes, rate) if takes else evaluation.left_out(words)
+    found = evaluation.Evaluation(list(words.words))
+    found.trials += with_progress(
+        trials, "Testing", len(takes) if takes else sum(n for n in words.words.values() if n > 1)
+    )
+    if not found.taught:
+        raise InputError(f"{folder}: has none of the model's words; name its folders for them")
+    for file in with_progress(noises, "Background", len(noises)):
+        found.listen_to_background(words, file)
+
+    if as_json:
+        recalls = {label: right / tried for label, (right, tried) in found.recalls.items()}
+        alarms = found.alarm_rate() if found.hours else None
+        json_result(
+            {
+                "recall": recalls,
+                "average_recall": found.average_recall,
+                "confusions": found.confusions,
+                "false_per_hour": alarms,
+            }
+        )
+    else:
+        for label in found.labels:
+            right, tried = found.recalls.get(label, (0, 0))
+            result(
+                label,
+                f"{100 * right / tried:.0f} % ({right} of {tried})" if tried else "not tested",
+            )
+        result(f"Unweighted average recall: {100 * found.average_recall:.1f} %")
+        for said, heard, count in found.confusions[:CONFUSIONS_SHOWN]:
+            result(
+                f"“{said}” was {f'heard as “{heard}”' if heard else 'missed'} "
+                f"{counted(count, 'time')}"
+            )
+        if found.hours:
+            result(
+                f"False alarms an hour: {found.alarm_rate():.1f}, in {60 * found.hours:.1f} minutes"
+            )
+    if report:
+        if not found.hours:
+            untaught = [trial for trial in found.trials if trial.label not in found.labels]
+            found.alarms = [
+                trial.answer.score for trial in untaught or evaluation.as_strangers(words)
+            ]
+        html = page(model.name, found, playable=not words.sensors)
+        with blaming(report), open(report, "w", encoding="utf-8", opener=private) as opened:
+            opened.write(html)
+        note(
+            f"Wrote {report}." + " It holds recordings of the worst examples." * (not words.sensors)
+        )

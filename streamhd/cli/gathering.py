@@ -1,0 +1,39 @@
+"""The takes that `train` is pointed at: in folders, in a labelled table, or under a label track."""
+
+from pathlib import Path
+
+from streamhd.cli.text import with_progress
+from streamhd.errors import InputError
+from streamhd.files import csv, folders, label_track
+from streamhd.files.audio import blaming
+from streamhd.recognition.examples import LONGEST_TAKE, check_counts
+from streamhd.recognition.recognizer import Recognizer
+from streamhd.sound import RATE
+
+
+def learn_from(
+    recognizer: Recognizer, source: Path, track: Path | None, rate: float | None
+) -> None:
+    if track is None and not source.is_file():
+        takes = folders.takes_in(source)
+        check_counts(len(dict(takes)), len(takes))
+        for label, path in with_progress(takes, "Reading", len(takes)):
+            recognizer.learn(label, path, rate=rate)
+    elif track is None and folders.is_table(source):
+        for label, series in csv.labelled_takes(source, rate=rate):
+            with blaming(source):
+                recognizer.learn(label, series, rate=rate)
+    else:
+        if track is None:
+            track = source.with_suffix(".txt")
+        if not track.exists():
+            raise InputError(
+                f"{source}: has no {track.name}; give its Audacity label track with --labels"
+            )
+        regions = label_track.read_label_track(track, LONGEST_TAKE)
+        check_counts(len({region.label for region in regions}), len(regions))
+        for region, sound in with_progress(
+            label_track.cut_regions(source, regions), "Reading", len(regions)
+        ):
+            with blaming(f"{track}, line {region.line}"):
+                recognizer.learn(region.label, sound, rate=RATE)

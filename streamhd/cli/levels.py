@@ -1,0 +1,53 @@
+"""Watches the input's level, and says when it is silent or clipping."""
+
+import os
+import sys
+from collections.abc import Callable
+
+import numpy as np
+
+from streamhd.recognition.events import Gap
+from streamhd.sound import RATE
+
+SILENT, SILENT_FOR = 1e-4, 5.0  # three steps of 16 bits; seconds
+REMIND_AFTER = 600.0  # seconds
+
+
+def is_clipped(sound: np.ndarray) -> bool:
+    """Whether many samples lie at full scale. Floats far beyond it are just on another scale."""
+    sizes = np.abs(sound)
+    return bool(np.count_nonzero(sizes > 0.985) > 15 and sizes.max() < 1.5)
+
+
+class Levels:
+    def __init__(self, say: Callable[[str], None], *, clipping: bool = True) -> None:
+        self._say, self._clipping = say, clipping
+        self.peak = self.now = self._last_sound = 0.0
+        self.trouble = ""
+        self._said: dict[str, float] = {}
+
+    def hear(self, item: object) -> None:
+        if isinstance(item, Gap):
+            self.now = self._last_sound = item.end
+        elif isinstance(item, np.ndarray) and len(item):
+            self.now += len(item) / RATE
+            self.peak, self.trouble = float(np.abs(item).max()), ""
+            if self.peak > SILENT:
+                self._last_sound = self.now
+            if self.now - self._last_sound >= SILENT_FOR:
+                self._report("silent", "is the microphone muted?")
+            elif self._clipping and self.peak > 0.985 and is_clipped(item):
+                self._report("clipping", "turn the microphone down")
+
+    def _report(self, trouble: str, advice: str) -> None:
+        self.trouble = trouble
+        if self.now - self._said.get(trouble, -np.inf) >= REMIND_AFTER:
+            self._said[trouble] = self.now
+            self._say(f"The input is {trouble} at {self.now:.0f} s; {advice}")
+
+
+def mute_c_libraries() -> None:
+    """PortAudio complains when a device goes. Python keeps the real error stream."""
+    sys.stderr = os.fdopen(os.dup(2), "w", errors="backslashreplace")
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)

@@ -1,0 +1,83 @@
+"""`teach` at the microphone: gathers good takes, and says what it caught."""
+
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+from reactivex import operators as ops
+
+import streamhd
+from streamhd.cli.following import follow, on_first
+from streamhd.cli.levels import Levels, is_clipped, mute_c_libraries
+from streamhd.cli.text import counted, note
+from streamhd.errors import InputError
+from streamhd.features.voice import find_voice
+from streamhd.recognition.examples import check_take
+from streamhd.sound import RATE
+
+UNLIKE, MOST_RETRIES = -0.08, 3
+BARS = "▁▂▃▄▅▆▇█"
+
+
+class Takes:
+    def __init__(self, wanted: int) -> None:
+        self.sounds: list[np.ndarray] = []
+        self._wanted, self._retries = wanted, 0
+
+    def offer(self, take: Any) -> bool:
+        """Keep a take if it is good. Returns whether more are needed."""
+        if isinstance(take, streamhd.Gap):
+            return True
+        try:
+            check_take(take)
+            if is_clipped(take):
+                raise InputError("clipped; speak more softly, or turn the microphone down")
+        except InputError as error:
+            note(f"  not taken: {error}. Once more, please.")
+            return True
+        self.sounds.append(take)
+        note(f"  take {len(self.sounds)} of {self._wanted}: {_sketch(take)}")
+        if (
+            len(self.sounds) == self._wanted
+            and self._retries < MOST_RETRIES
+            and (odd := odd_one(self.sounds)) is not None
+        ):
+            note(f"  take {odd + 1} is unlike the others. Once more, please.")
+            del self.sounds[odd]
+            self._retries += 1
+        return len(self.sounds) < self._wanted
+
+
+def record(label: str, wanted: int, device: str | None) -> list[np.ndarray]:
+    mute_c_libraries()
+    takes, prompt = (
+        Takes(wanted),
+        f"Say “{label}” {counted(wanted, 'time')}, with a pause after each.",
+    )
+    sound = streamhd.microphone(device).pipe(
+        on_first(lambda: note(prompt)), ops.do_action(Levels(note, clipping=False).hear)
+    )
+    follow(sound.pipe(streamhd.utterances(), ops.take_while(takes.offer)), lambda _: None)
+    return takes.sounds
+
+
+def odd_one(takes: list[np.ndarray]) -> int | None:
+    """The take that none of the others would recognise. Among two, neither is the odd one."""
+    if len(takes) < 3:
+        return None
+    models, scores = [streamhd.Recognizer() for _ in takes], np.full((len(takes),) * 2, -np.inf)
+    for model, take in zip(models, takes, strict=True):
+        model.learn("word", take, rate=RATE)
+    for i, j in permutations(range(len(takes)), 2):
+        scores[i, j] = models[i].classify(takes[j], rate=RATE).score
+    best = ((scores + scores.T) / 2).max(axis=1)
+    return int(best.argmin()) if best.min() < UNLIKE else None
+
+
+def _sketch(take: np.ndarray) -> str:
+    voice = take[find_voice(take)]
+    levels = np.array(
+        [part.std() for part in np.array_split(voice, min(40, len(voice) // 640 + 1))]
+    )
+    bars = "".join(BARS[int(7.99 * level / levels.max())] for level in levels)
+    return f"{bars} {len(voice) / RATE:.1f} s, peak {20 * np.log10(abs(voice).max()):.0f} dB"

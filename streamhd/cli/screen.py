@@ -1,0 +1,76 @@
+"""`listen` on a terminal: each detection on a line of its own, and a live display below them."""
+
+import math
+from pathlib import Path
+
+from rich.console import Console, Group
+from rich.text import Text
+
+from streamhd.cli.levels import Levels
+from streamhd.cli.text import printable, trouble
+from streamhd.recognition.events import Detection, Event, Hypothesis, State
+
+GUESS_SHOWN, MOST_GUESSES = 1.0, 3  # seconds; lines
+WIDTH, RANGE = 30, 60  # of a bar, in characters; of the meter, in dB
+THRESHOLD_AT = WIDTH // 3
+
+
+class Screen:
+    def __init__(self) -> None:
+        self.console = Console()
+        self.levels = Levels(self.warn)
+        self._guesses: dict[str, tuple[float, float]] = {}  # each label's score, and when it came
+
+    def warn(self, text: str) -> None:
+        self.console.print(Text(printable(text), "yellow"))
+
+    def show(self, event: Event, file: Path | None = None) -> None:
+        if isinstance(event, Hypothesis):
+            self._guesses = self._fresh() | {event.label: (event.score, self.console.get_time())}
+        elif isinstance(event, Detection):
+            self._guesses = {}
+            times = f"{event.start:8.2f} to {event.end:.2f} s  "
+            word, score = (printable(event.label), "bold green"), (f"  {event.score:.2f}", "dim")
+            self.console.print(Text.assemble(times, word, score))
+        elif isinstance(event, State):
+            self.console.print(
+                Text(f"{event.start:8.2f} s  now {printable(event.label or '(none)')}", "cyan")
+            )
+        else:
+            self.warn(trouble(event))
+
+    def __rich__(self) -> Group:
+        leading = sorted(self._fresh().items(), key=lambda guess: guess[1], reverse=True)
+        return Group(
+            self._meter(), *(_guess(label, score) for label, (score, _) in leading[:MOST_GUESSES])
+        )
+
+    def _fresh(self) -> dict[str, tuple[float, float]]:
+        since = self.console.get_time() - GUESS_SHOWN
+        return {label: guess for label, guess in self._guesses.items() if guess[1] > since}
+
+    def _meter(self) -> Text:
+        if not self.levels.now:
+            return Text("  listening", "dim")
+        decibels = 20 * math.log10(self.levels.peak + 1e-5)
+        filled = round(WIDTH * min(1, max(0, 1 + decibels / RANGE)))
+        state = f" {decibels:4.0f} dB  {self.levels.now:.0f} s  "
+        return Text.assemble(
+            "  level ",
+            ("█" * filled, "cyan"),
+            ("·" * (WIDTH - filled), "dim"),
+            state,
+            (self.levels.trouble, "bold red"),
+        )
+
+
+def _guess(label: str, score: float) -> Text:
+    """A bar that passes its mark when the score passes the threshold."""
+    filled = min(WIDTH, max(0, THRESHOLD_AT + math.ceil(100 * score)))
+    bar = "█" * filled + "·" * (WIDTH - filled)
+    marked = f"{bar[:THRESHOLD_AT]}|{bar[THRESHOLD_AT + 1 :]}"
+    return Text.assemble(
+        "  guess ",
+        (marked, "green" if score > 0 else "yellow"),
+        f" {score:+.2f}  {printable(label)}?",
+    )

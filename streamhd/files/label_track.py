@@ -1,0 +1,63 @@
+"""Audacity's label tracks: a start, an end and a label on each line, with tabs between."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from streamhd.errors import InputError
+from streamhd.files.audio import Pathish, audio_blocks, blaming
+from streamhd.sound import RATE
+
+
+class Region(NamedTuple):
+    start: float
+    end: float
+    label: str
+    line: int
+
+
+def read_label_track(path: Pathish, longest: float) -> list[Region]:
+    regions = []
+    with blaming(path), open(path, encoding="utf-8-sig") as lines:
+        try:
+            for number, line in enumerate(lines, 1):
+                if line.strip() and not line.startswith("\\"):  # such a line holds frequencies
+                    regions.append(_region(line, number, longest))
+        except UnicodeError:
+            raise InputError("is not UTF-8 text; export the labels from Audacity again") from None
+        if not regions:
+            raise InputError("holds no labels; mark each word in Audacity, and export the labels")
+    return sorted(regions)
+
+
+def _region(line: str, number: int, longest: float) -> Region:
+    try:
+        start, end, label = line.split(None, 2)
+        region = Region(
+            float(start.replace(",", ".")), float(end.replace(",", ".")), label.strip(), number
+        )
+    except ValueError:
+        raise InputError(
+            f"line {number} must be a start, an end and a label, with tabs between"
+        ) from None
+    if not 0 <= region.start < region.end <= region.start + longest:
+        raise InputError(
+            f"line {number} must mark a stretch of up to {longest} s, not {start} to {end}"
+        )
+    return region
+
+
+def cut_regions(recording: Pathish, regions: list[Region]) -> Iterator[tuple[Region, np.ndarray]]:
+    """The sound of sorted regions. No more of the recording is held than the next one needs."""
+    blocks, held, held_from = audio_blocks(recording), np.empty(0, np.float32), 0
+    for region in regions:
+        start, end = round(region.start * RATE), round(region.end * RATE)
+        while held_from + len(held) < end and (block := next(blocks, None)) is not None:
+            passed = min(len(held), max(0, start - held_from))
+            held, held_from = np.concatenate([held[passed:], block]), held_from + passed
+        if start >= held_from + len(held):
+            raise InputError(
+                f"{recording}: ends before the label on line {region.line}; is it the right track?"
+            )
+        yield region, held[start - held_from : end - held_from]

@@ -1,0 +1,134 @@
+"""How good a model is, on other takes or on its own examples left out in turn."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from streamhd.errors import InputError
+from streamhd.files.audio import Pathish, audio_blocks
+from streamhd.parallel import in_parallel
+from streamhd.recognition.events import Classification, Detection
+from streamhd.recognition.examples import Example, SensorExample, clean_label
+from streamhd.recognition.recognizer import SENSITIVITY_RANGE, Recognizer
+from streamhd.recognition.takes import Source
+from streamhd.sound import RATE
+
+MOST_FOLDS = 10
+SENSITIVITIES = np.linspace(0, 1, 21)
+
+
+class Trial(NamedTuple):
+    label: str
+    name: str
+    source: Source
+    answer: Classification
+
+
+def on_takes(
+    words: Recognizer, takes: Iterable[tuple[str, Pathish]], rate: float | None = None
+) -> Iterator[Trial]:
+    """Takes of a label that the model does not have count as sounds that it should reject."""
+    return in_parallel(
+        lambda take: Trial(
+            clean_label(take[0]), str(take[1]), take[1], words.classify(take[1], rate=rate)
+        ),
+        takes,
+    )
+
+
+def left_out(words: Recognizer) -> Iterator[Trial]:
+    """Each round leaves one example of every label out; or a tenth of them, if there are more."""
+    examples = {label: own for label, own in words.examples.items() if len(own) > 1}
+    if not examples:
+        raise InputError("no word has two examples to leave one out; give a folder of other takes")
+    folds = min(MOST_FOLDS, max(map(len, examples.values())))
+    for fold in range(folds):
+        out = [(n, e) for own in examples.values() for n, e in enumerate(own) if n % folds == fold]
+        rest = words.without({example for _, example in out})
+        yield from (_trial(rest, example, number) for number, example in out)
+
+
+def as_strangers(words: Recognizer) -> Iterator[Trial]:
+    """Each half of the labels, as heard by a model of the other half."""
+    groups = list(words.examples.values())
+    for half in (groups[::2], groups[1::2]) if len(groups) > 1 else ():
+        rest = words.without({example for own in half for example in own})
+        yield from (
+            _trial(rest, e, number) for own in half for number, e in enumerate(own[:MOST_FOLDS])
+        )
+
+
+def _trial(words: Recognizer, example: Example | SensorExample, number: int) -> Trial:
+    source: Source = (
+        example.sound if isinstance(example, Example) else example.sensors.get("", example.sensors)
+    )
+    answer = words.classify(source, rate=RATE if isinstance(example, Example) else None)
+    return Trial(example.label, f"example {number + 1}", source, answer)
+
+
+@dataclass
+class Evaluation:
+    labels: list[str]
+    trials: list[Trial] = field(default_factory=list)
+    #: Scores that should not be accepted: in `hours` of background, or else of untaught takes.
+    alarms: list[float] = field(default_factory=list)
+    hours: float = 0.0
+
+    def listen_to_background(self, words: Recognizer, path: Pathish) -> None:
+        # At the highest sensitivity, so that one pass gives the alarms of every lower one.
+        listener, events, held = words.listener(sensitivity=1), [], []
+        for block in audio_blocks(path):
+            held.append(block)
+            self.hours += len(block) / RATE / 3600
+            if len(held) == 32:
+                events += [e for e in listener(np.concatenate(held)) if isinstance(e, Detection)]
+                held = []
+        last = [*(listener(np.concatenate(held)) if held else []), *listener.flush()]
+        self.alarms += [
+            e.score - SENSITIVITY_RANGE / 2 for e in [*events, *last] if isinstance(e, Detection)
+        ]
+
+    @property
+    def taught(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.label in self.labels]
+
+    @property
+    def recalls(self) -> dict[str, tuple[int, int]]:
+        """For each label that was tested: how many takes were right, and of how many."""
+        tried = Counter(trial.label for trial in self.taught)
+        right = Counter(trial.label for trial in self.taught if trial.answer.label == trial.label)
+        return {label: (right[label], tried[label]) for label in self.labels if tried[label]}
+
+    @property
+    def average_recall(self) -> float:
+        return float(np.mean([right / tried for right, tried in self.recalls.values()]))
+
+    @property
+    def answers(self) -> Counter[tuple[str, str | None]]:
+        return Counter((trial.label, trial.answer.label) for trial in self.trials)
+
+    @property
+    def confusions(self) -> list[tuple[str, str | None, int]]:
+        """What was said, what was heard, and how often, from the commonest down."""
+        return [
+            (said, heard, n)
+            for (said, heard), n in self.answers.most_common()
+            if heard != (said if said in self.labels else None)
+        ]
+
+    def alarm_rate(self, sensitivity: float = 0.5) -> float:
+        """False alarms an hour; or, with no background, the % of untaught takes accepted."""
+        passed = np.sum(np.array(self.alarms) > SENSITIVITY_RANGE * (0.5 - sensitivity))
+        return float(passed / self.hours if self.hours else 100 * passed / max(1, len(self.alarms)))
+
+    def miss_rate(self, sensitivity: float) -> float:
+        bar = SENSITIVITY_RANGE * (0.5 - sensitivity)
+        return 100 * float(
+            np.mean([t.answer.best != t.label or t.answer.score <= bar for t in self.taught])
+        )
+
+    def worst(self, count: int) -> list[Trial]:
+        return sorted(self.taught, key=lambda t: (t.answer.best == t.label, t.answer.score))[:count]
