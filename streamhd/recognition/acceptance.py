@@ -10,7 +10,7 @@ from streamhd.recognition.events import NO_FIT
 from streamhd.recognition.evidence import Evidence
 from streamhd.recognition.word_loop import Stretch
 
-COHORT_SHARE, ALLOWANCE = 0.78, 0.0275
+COHORT_SHARE, ALLOWANCE = 0.78, 0.028
 # A word in the middle of other speech is more likely a part of another word.
 TALK_PENALTY, TALK_FRAMES, TALK_LEVEL = 0.2, 30, 0.25
 # In a string of words, each lends some of its score to the next, which follows without a pause.

@@ -17,7 +17,7 @@ from streamhd.recognition.whitening import Moments, Whitening
 
 BACKGROUND = 0.1  # the least that the background path earns on a frame
 DECOY = -1
-FOR_FEW, FOR_UNLIKE, USUAL_AGREEMENT = 0.019, 0.11, 0.6
+FOR_FEW, FOR_UNLIKE, USUAL_AGREEMENT = 0.019, 0.1, 0.6
 HEARINGS = 40  # of one word, shared among its examples as noisy copies
 MOST_WAYS, TAKES_IN_A_WAY = 5, 5
 REFERENCES = 3  # examples that are tried as the one to which the others are aligned
