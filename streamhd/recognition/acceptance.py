@@ -10,11 +10,11 @@ from streamhd.recognition.events import NO_FIT
 from streamhd.recognition.evidence import Evidence
 from streamhd.recognition.word_loop import Stretch
 
-COHORT_SHARE, ALLOWANCE = 0.78, 0.028
+COHORT_SHARE, ALLOWANCE = 0.77, 0.035
 # A word in the middle of other speech is more likely a part of another word.
-TALK_PENALTY, TALK_FRAMES, TALK_LEVEL = 0.2, 30, 0.25
+TALK_PENALTY, TALK_FRAMES, TALK_LEVEL = 0.16, 30, 0.25
 # In a string of words, each lends some of its score to the next, which follows without a pause.
-RUN_SHARE, RUN_FRAMES, MOST_LENT = 0.6, 10, 0.1
+RUN_SHARE, RUN_FRAMES, MOST_LENT = 0.7, 10, 0.1
 
 
 def margin(evidence: Evidence, word: Stretch, *, since: int = 0, whole: bool = True) -> float:
@@ -24,11 +24,12 @@ def margin(evidence: Evidence, word: Stretch, *, since: int = 0, whole: bool = T
     cohort, energy = np.array([(frame.cohort, frame.energy) for frame in frames]).T
     path, _ = best_path(similarities, pinned=whole)
     loudest = energy.max() or 1.0
-    fit = np.mean(similarities[np.arange(len(path)), path] - COHORT_SHARE * cohort)
-    # Being slower or faster throughout is free; only going back and forth is paid for.
-    needed = abs(len(path) - (path[-1] + 1 - (not whole) * path[0]))
-    warps = np.count_nonzero(np.diff(path) != 1) + (whole and path[0] > 0)
-    warping = WARP_COST * (warps - needed) / len(path)
+    matches = similarities[np.arange(len(path)), path] - COHORT_SHARE * cohort
+    # Loud frames are the ones that noise spoils least.
+    fit = np.average(matches, weights=0.5 + np.cbrt(energy / loudest))
+    warping = (
+        WARP_COST * (np.count_nonzero(np.diff(path) != 1) + (whole and path[0] > 0)) / len(path)
+    )
     before = evidence.between(max(since, word.start - TALK_FRAMES), word.start)
     talk = sum(frame.energy > TALK_LEVEL * loudest for frame in before) / TALK_FRAMES
     allowance = ALLOWANCE + evidence.chains.allowances[word.chain]

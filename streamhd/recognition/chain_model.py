@@ -23,7 +23,7 @@ from streamhd.recognition.spotting import LONGEST_BLOCK, Finding, Spotter, close
 from streamhd.sound import RATE
 
 #: Raise this whenever the same examples would be fitted differently.
-RECIPE = 4
+RECIPE = 5
 ARRAYS = "weights", "mean", "lengths", "allowances", "words"
 # While no word is in sight, frames are gathered: eight cost little more than one.
 IDLE_FRAMES = 8

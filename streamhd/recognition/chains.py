@@ -17,7 +17,6 @@ from streamhd.recognition.whitening import Moments, Whitening
 
 BACKGROUND = 0.1  # the least that the background path earns on a frame
 DECOY = -1
-FOR_FEW, FOR_UNLIKE, USUAL_AGREEMENT = 0.019, 0.1, 0.6
 HEARINGS = 40  # of one word, shared among its examples as noisy copies
 MOST_WAYS, TAKES_IN_A_WAY = 5, 5
 REFERENCES = 3  # examples that are tried as the one to which the others are aligned
@@ -100,8 +99,10 @@ def _ways_of_saying(takes: list[Rehearsal]) -> list[list[Rehearsal]]:
 
 
 def _allowances(counts: np.ndarray, agreements: np.ndarray) -> np.ndarray:
-    """A word matches less well if it has few examples, or if they differ more than is usual."""
-    return FOR_FEW / counts + FOR_UNLIKE * (counts > 1) * (USUAL_AGREEMENT - agreements)
+    """A word matches less well if it has few examples, or if they differ more than the others'."""
+    several = counts > 1
+    usual = agreements[several].mean() if several.any() else 0
+    return 0.015 / counts + 0.09 * several * (usual - agreements)
 
 
 def _rehearsed(example: Example, copies: int) -> Rehearsal:
