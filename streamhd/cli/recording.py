@@ -15,7 +15,7 @@ from streamhd.features.voice import find_voice
 from streamhd.recognition.examples import check_take
 from streamhd.sound import RATE
 
-UNLIKE, MOST_RETRIES = -0.08, 3
+UNLIKE, MOST_RETRIES = -0.115, 3
 BARS = "▁▂▃▄▅▆▇█"
 
 

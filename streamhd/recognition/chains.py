@@ -60,7 +60,8 @@ def fit_chains(words: Sequence[Sequence[Example]], ignored: Sequence[Example] = 
     for rehearsals in in_parallel(rehearsed, words):
         moments.add(rehearsals)
         bundles.append(list(map(_bundled, rehearsals)))
-    whiten = Whitening(background, moments, sum(len(own[0].voiced) for own in bundles))
+    states = sum(len(own[0].voiced) for own in bundles)
+    whiten = Whitening(background, moments, states)
     bundles += [[_bundled(_rehearsed(example, HEARINGS))] for example in ignored]
 
     chains, agreements, counts, owners = [], [], [], []
@@ -74,7 +75,7 @@ def fit_chains(words: Sequence[Sequence[Example]], ignored: Sequence[Example] = 
     weights = whiten.folded(
         np.concatenate([*chains, whiten(np.vstack([background.fillers, background.silence]))])
     )
-    allowances = _allowances(np.array(counts), np.array(agreements))
+    allowances = _allowances(np.array(counts), np.array(agreements)) - _for_few_rivals(states)
     return Chains(
         weights, whiten.mean, np.array(list(map(len, chains))), allowances, np.array(owners)
     )
@@ -103,6 +104,11 @@ def _allowances(counts: np.ndarray, agreements: np.ndarray) -> np.ndarray:
     several = counts > 1
     usual = agreements[several].mean() if several.any() else 0
     return 0.015 / counts + 0.09 * several * (usual - agreements)
+
+
+def _for_few_rivals(states: int) -> float:
+    """With few words, the cohort lacks the user's other sounds, and every score is higher."""
+    return 0.045 * max(0, 1 - states / 150)
 
 
 def _rehearsed(example: Example, copies: int) -> Rehearsal:
