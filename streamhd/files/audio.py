@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import RawIOBase
 from os import PathLike
-from typing import IO
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -13,6 +13,8 @@ from streamhd.errors import InputError
 from streamhd.sound import RATE, Resampler, to_mono
 
 Pathish = str | PathLike[str]
+# PyAV before 19 refuses tags that are not UTF-8 unless told otherwise, and 19 lacks the option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def decode(
     """Yield the sound of an open file in blocks. `format` and `options` are FFmpeg's."""
     # A playlist names other files and addresses, and none of them may be opened.
     options = {"protocol_whitelist": "none", **(options or {})}
-    with av.open(file, "r", format, container_options=options, metadata_errors="ignore") as source:
+    with av.open(file, "r", format, container_options=options, **_ANY_TAGS) as source:
         if not source.streams.audio:
             raise InputError("it holds no sound; choose an audio file")
         to_float = av.AudioResampler("flt")
